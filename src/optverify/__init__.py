@@ -1,0 +1,1 @@
+"""What it takes to verify a paper: data, training, rivals, statistics, claims and a report."""

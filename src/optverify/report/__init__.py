@@ -1,0 +1,1 @@
+"""The HTML report. It draws tables and claims, and computes no statistic."""

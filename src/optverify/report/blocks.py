@@ -1,0 +1,50 @@
+"""The pieces that a report is made of. All text in them is escaped when the page is rendered."""
+
+import base64
+import io
+from dataclasses import dataclass, field
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from optverify.claims import Claim
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    claims: tuple[str, ...] = ()  # ids of the claims whose "evidence" link leads here
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    caption: str
+    figure: Figure  # from style.panels
+    claims: tuple[str, ...] = ()
+
+    def data_uri(self) -> str:
+        image = io.BytesIO()
+        self.figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
+        return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    rows: pd.DataFrame  # shown without its index; floats get three significant digits
+    claims: tuple[str, ...] = ()
+    folded: bool = False  # long tables open on a click
+
+
+Block = Text | Plot | Table
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: str
+    scale: str  # one line on what was run, for the first screen
+    claims: list[Claim] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)

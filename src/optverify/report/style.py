@@ -1,0 +1,65 @@
+"""One look for every figure, and one colour for each method."""
+
+import zlib
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# From Okabe and Ito's and Paul Tol's palettes, which colour-blind readers can tell apart.
+BLUE, SKY, GREEN, ORANGE = "#0072B2", "#56B4E9", "#009E73", "#E69F00"
+RED, PINK, INDIGO, WINE = "#D55E00", "#CC79A7", "#332288", "#882255"
+OLIVE, TEAL, GREY, BLACK = "#999933", "#44AA99", "#888888", "#222222"
+
+COLOURS = {
+    "tobyqa-trust-region": BLUE,
+    "tobyqa": GREEN,
+    "random": GREY,
+    "gp-bo": ORANGE,
+    "quadratic-dfo": PINK,
+    "no-time": RED,
+    "ratio-as-written": SKY,
+    "start": BLACK,
+    "random-detrended": OLIVE,
+    "gp-time": INDIGO,
+    "optuna-gp": WINE,
+    "optuna-tpe": TEAL,
+    "cubic": BLUE,
+    "adaptive": GREEN,
+    "py-bobyqa": PINK,
+    "cubic-hessian": SKY,
+    "cubic-plain-ratio": RED,
+    "cubic-no-kernel": OLIVE,
+    "newuoa": ORANGE,
+    "bobyqa": WINE,
+    "cobyqa": INDIGO,
+    "nelder-mead": GREY,
+    "bfgs": BLACK,
+}
+SPARE_COLOURS = ("#117733", "#AA4499", "#661100", "#6699CC")
+
+matplotlib.rcParams.update(
+    {
+        "font.size": 9,
+        "axes.titlesize": 9.5,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "grid.color": "#e8e8e8",
+        "legend.frameon": False,
+        "legend.fontsize": 8,
+    }
+)
+
+
+def colour(method: str) -> str:
+    return COLOURS.get(method, SPARE_COLOURS[zlib.crc32(method.encode()) % len(SPARE_COLOURS)])
+
+
+def panels(
+    columns: int = 1, rows: int = 1, height: float = 3.0, share_y: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A figure as wide as the page's column, and its axes row by row. `height` is per row."""
+    figure = Figure(figsize=(8.0, height * rows), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, sharey=share_y, squeeze=False).flat)

@@ -1,0 +1,1 @@
+"""An optimizer for objectives that drift."""

@@ -1,0 +1,79 @@
+"""What a rule set is given and what it must answer.
+
+Rules always minimise, in working coordinates: the unit cube where there are bounds, and units of
+the first radius where there are none. They are deterministic given their generator and the order
+of `propose` and `observe` calls, which is what lets a journal be replayed.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tobyqa.arrays import Array
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The search space as rules see it."""
+
+    start: Array
+    lower: Array  # 0, or −inf where a coordinate has no lower bound
+    upper: Array  # 1, or +inf where a coordinate has no upper bound
+    snap: Callable[[Array], Array]  # rows → the nearest points that can really be evaluated
+    parameter: tuple[int, ...]  # which parameter each coordinate encodes; a Choice has several
+    budget: int
+
+    @property
+    def bounded(self) -> bool:
+        return bool(np.isfinite(self.lower).all() and np.isfinite(self.upper).all())
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A point to evaluate. Rules may subclass it to remember why they wanted it."""
+
+    point: Array
+    kind: str  # "design", "step", "geometry", "repeat", ...
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A finished evaluation."""
+
+    point: Array  # where it was really taken, after snapping
+    time: float  # relative to the first observation, in the user's units; ties and gaps occur
+    value: float  # NaN if the evaluation failed
+    proposal: Proposal | None  # None for a result that the user brought along
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What the rules believe now."""
+
+    point: Array  # the recommendation
+    value: float  # its expected value at the time of the latest observation
+    drift: float  # change of the objective per unit of time; 0 where the times cannot tell
+    drift_error: float  # standard error of `drift`; inf where it is not known
+    offsets: Array  # per observation, in order: the drift then, less the drift at the latest one
+
+
+class Rules(ABC):
+    """Decides where to evaluate next. Subclasses take their own settings as keywords."""
+
+    def __init__(self, domain: Domain, rng: np.random.Generator) -> None:
+        self.domain = domain
+        self.rng = rng
+
+    @abstractmethod
+    def propose(self, pending: Array) -> Proposal:
+        """The next point, apart from the rows of `pending`, which are still being evaluated."""
+
+    @abstractmethod
+    def observe(self, observation: Observation) -> None:
+        """Take in a result. Results come in any order."""
+
+    @abstractmethod
+    def estimate(self) -> Estimate:
+        """The current answer, once a finite value is known. Changes nothing that comes later."""
