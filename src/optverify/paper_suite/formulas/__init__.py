@@ -1,0 +1,1 @@
+"""The objectives, as CUTEst (Gould, Orban and Toint) defines them. Each takes n and gives f."""
