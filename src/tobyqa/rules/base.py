@@ -62,9 +62,16 @@ class Estimate:
 class Rules(ABC):
     """Decides where to evaluate next. Subclasses take their own settings as keywords."""
 
+    converged = False  # set by `propose` if more evaluations would not help; `minimize` then ends
+
     def __init__(self, domain: Domain, rng: np.random.Generator) -> None:
         self.domain = domain
         self.rng = rng
+
+    @staticmethod
+    def default_scale(start: Array) -> Array:
+        """The first radius along each coordinate that lacks a bound, in the user's units."""
+        return np.maximum(np.abs(start), 1.0) / 2
 
     @abstractmethod
     def propose(self, pending: Array) -> Proposal:

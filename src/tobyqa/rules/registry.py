@@ -1,0 +1,26 @@
+"""Rule sets by name, and the check of their options."""
+
+import inspect
+from collections.abc import Iterable
+
+from tobyqa.rules.base import Rules
+from tobyqa.rules.cubic import Cubic
+from tobyqa.rules.trust_region import TrustRegion
+
+RULES: dict[str, type[Rules]] = {"trust-region": TrustRegion, "cubic": Cubic}
+
+
+def rules_class(rules: str | type[Rules], options: Iterable[str] = ()) -> type[Rules]:
+    """The class for `rules=`, once it is known to take these options."""
+    found = RULES.get(rules) if isinstance(rules, str) else rules
+    if not (isinstance(found, type) and issubclass(found, Rules)):
+        raise ValueError(f"rules must be one of {list(RULES)} or a Rules subclass, not {rules!r}")
+    accepted = list(inspect.signature(found).parameters.values())[2:]
+    names = [parameter.name for parameter in accepted]
+    unknown = [option for option in options if option not in names]
+    if unknown and all(parameter.kind != parameter.VAR_KEYWORD for parameter in accepted):
+        raise TypeError(
+            f"unknown option {', '.join(map(repr, unknown))}: "
+            f"the {found.__name__} rules take {', '.join(names) or 'no options'}"
+        )
+    return found

@@ -1,0 +1,68 @@
+"""The search space of `minimize`: one vector, with or without bounds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tobyqa.arrays import Array
+from tobyqa.space import Params, Space, check_size
+
+
+class VectorSpace(Space):
+    """Its one parameter is "x". A coordinate that lacks a bound is measured in units of `scale`."""
+
+    def __init__(self, x0: Array, bounds: Any, scale: Any) -> None:
+        self.low, self.high = _bound_arrays(bounds, len(x0))
+        self._free = np.flatnonzero(self.low < self.high)
+        check_size(len(self._free))
+        self.start = self.admit({"x": x0})
+        scale = np.asarray(scale, dtype=float)
+        if scale.shape not in ((), x0.shape) or not (np.isfinite(scale) & (scale > 0)).all():
+            raise ValueError("scale must be one positive number, or one for each entry of x0")
+
+        has_low, has_high = np.isfinite(self.low), np.isfinite(self.high)
+        with np.errstate(over="ignore"):
+            unit = np.where(has_low & has_high, self.high - self.low, scale)
+        if not np.isfinite(unit).all():
+            raise ValueError("the bounds are too far apart for a float; use None for no bound")
+        origin = np.where(has_low, self.low, np.where(has_high, self.high - unit, x0))
+        self._unit, self._origin = unit[self._free], origin[self._free]
+        self.lower = np.where(has_low, 0.0, -np.inf)[self._free]
+        self.upper = np.where(has_high, 1.0, np.inf)[self._free]
+        self.parameter = tuple(range(len(self._free)))
+        self.start_point = self.snap(self.encode(self.start))
+
+    def admit(self, params: Mapping[str, Any]) -> Params:
+        x = np.array(params["x"], dtype=float)
+        for i in np.flatnonzero(~(np.isfinite(x) & (self.low <= x) & (x <= self.high))):
+            raise ValueError(
+                f"x0[{i}] = {x[i]} is not a finite number in [{self.low[i]}, {self.high[i]}]"
+            )
+        return {"x": x}
+
+    def encode(self, params: Params) -> Array:
+        point: Array = (params["x"][self._free] - self._origin) / self._unit
+        return point
+
+    def decode(self, point: Array) -> Params:
+        x = self.low.copy()  # which is the value of every pinned entry
+        x[self._free] = self._origin + self._unit * point
+        return {"x": np.minimum(x, self.high)}
+
+
+def _bound_arrays(bounds: Any, size: int) -> tuple[Array, Array]:
+    if bounds is None:
+        bounds = [(None, None)] * size
+    try:
+        if hasattr(bounds, "lb"):  # scipy.optimize.Bounds
+            bounds = zip(*(np.broadcast_to(b, size) for b in (bounds.lb, bounds.ub)), strict=True)
+        pairs = [(-np.inf if a is None else a, np.inf if b is None else b) for a, b in bounds]
+        low, high = np.array(pairs, dtype=float).reshape(size, 2).T
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"bounds must be {size} (low, high) pairs, one for each entry of x0, or a Bounds"
+        ) from error
+    for i in np.flatnonzero(~(low <= high)):
+        raise ValueError(f"bounds[{i}] must have low ≤ high, not ({low[i]}, {high[i]})")
+    return low, high
