@@ -16,7 +16,8 @@ class NoTime(TrustRegion):
 class RatioAsWritten(TrustRegion):
     """The proposal's ratio, (F_k − F_new − γΔt) / (Q(x_k, t_k) − Q(x_k + s, t_new))."""
 
-    def ratio(self, gain: float, predicted: float, drifted: float) -> float:
+    @staticmethod
+    def ratio(gain: float, predicted: float, drifted: float) -> float:
         if predicted == drifted:
             return -math.inf  # a division by zero rejects the step
         return (gain - drifted) / (predicted - drifted)

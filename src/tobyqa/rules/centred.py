@@ -71,7 +71,7 @@ class CentredRules(Rules):
                 return Proposal(random_point(self.domain, self.radius, self.rng), "design")
             if len(self.history) < self._design_size and len(pending):
                 return self.geometry_step(self.first_centre(), pending)
-            self._drop_huge()
+            self.members = self.credible_members()
             self.begin()
         assert self.centre is not None
         try:
@@ -116,15 +116,6 @@ class CentredRules(Rules):
         geometry = measure_geometry(offsets, column)
         return fit_what_is_determined(offsets, column, values, self.ridge, geometry), geometry
 
-    def best_member(self) -> int:
-        """The member with the least value once the fitted drift is taken out."""
-        members = self.credible_members()
-        drift = self.fit(members[0])[0].drift
-        _, lags, values = self.history.about(members[0], members)
-        corrected = values - drift * lags
-        # Symmetric probes tie, and rounding must not be what decides between them.
-        return members[int(np.argmax(corrected <= corrected.min() + 1e-9 * np.ptp(corrected)))]
-
     def known(self, pending: Array) -> Array:
         return np.concatenate([self.history.points[-RECENT:], pending])
 
@@ -157,6 +148,3 @@ class CentredRules(Rules):
         values = self.history.values[self.members]
         worst = values.max()
         return bool(value > worst and value - worst > self.huge_gap * (worst - values.min()) > 0)
-
-    def _drop_huge(self) -> None:
-        self.members = self.credible_members()

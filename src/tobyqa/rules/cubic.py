@@ -55,8 +55,7 @@ class Cubic(CentredRules):
         return gain + drifted
 
     def first_centre(self) -> int:
-        members = self.credible_members()
-        return members[int(self.history.values[members].argmin())]
+        return self.credible_members()[0]  # the start, even if a probe was better
 
     def begin(self) -> None:
         super().begin()

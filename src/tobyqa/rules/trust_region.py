@@ -5,7 +5,7 @@ import numpy as np
 from tobyqa.arrays import Array
 from tobyqa.checks import positive_number, whole_number
 from tobyqa.quadratic import Geometry
-from tobyqa.rules.base import Domain, Proposal
+from tobyqa.rules.base import Domain, Observation, Proposal
 from tobyqa.rules.centred import CentredRules, Step
 from tobyqa.step import box_step
 
@@ -48,11 +48,31 @@ class TrustRegion(CentredRules):
             whole_number("memory", memory, least=self.freedom + 2),
         )
         self._may_repair = True
+        nudged = np.clip(domain.start + 1e-9, domain.lower, domain.upper)[None]
+        self._discrete = bool((domain.snap(nudged) != nudged).any()) or widths.max() > 1
 
     def first_centre(self) -> int:
-        return self.best_member()
+        """The member with the least value once the fitted drift is taken out."""
+        members = self.credible_members()
+        drift = self.fit(members[0])[0].drift
+        _, lags, values = self.history.about(members[0], members)
+        corrected = values - drift * lags
+        # Symmetric probes tie, and rounding must not be what decides between them.
+        return members[int(np.argmax(corrected <= corrected.min() + 1e-9 * np.ptp(corrected)))]
 
-    def ratio(self, gain: float, predicted: float, drifted: float) -> float:
+    def observe(self, observation: Observation) -> None:
+        super().observe(observation)
+        latest, centre = len(self.history) - 1, self.centre
+        if centre is None or isinstance(observation.proposal, Step) or self.members[-1] != latest:
+            return
+        # No step can reach another Choice, or the next Int once the radius is small.
+        offsets, lags, values = self.history.about(centre, [latest])
+        out_of_reach = np.linalg.norm(offsets) > 1.01 * self.radius
+        if self._discrete and out_of_reach and values[0] < self.fit(centre)[0].drift * lags[0]:
+            self.centre = latest
+
+    @staticmethod
+    def ratio(gain: float, predicted: float, drifted: float) -> float:
         """(F_k − F_new + γΔt) / (Q(x_k, t) − Q(x_k + s, t)), where `drifted` is γΔt."""
         return (gain + drifted) / predicted
 
