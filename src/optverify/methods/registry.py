@@ -1,32 +1,42 @@
-"""Method names and where their classes live. Nothing is imported until it is needed."""
+"""Method names, their classes and their settings. No rival is imported until it is needed."""
 
+from dataclasses import dataclass
 from pkgutil import resolve_name
 
+from optverify.methods import settings
 from optverify.methods.base import Method
+from optverify.settings import Settings
 
+
+@dataclass(frozen=True)
+class Entry:
+    module: str
+    class_name: str
+    settings: type[Settings] = settings.NoSettings
+    ablates: str | None = None  # an ablation takes that method's settings, so one thing differs
+
+
+PROPOSAL = "tobyqa-trust-region"
 METHODS = {
-    "tobyqa-trust-region": "optverify.methods.drift_aware:TobyqaTrustRegion",
-    "tobyqa": "optverify.methods.drift_aware:Tobyqa",
-    "random": "optverify.methods.controls:RandomSearch",
-    "gp-bo": "optverify.methods.gaussian_process:GaussianProcessSearch",
-    "quadratic-dfo": "optverify.methods.quadratic_dfo:QuadraticDFO",
-    "no-time": "optverify.methods.drift_aware:TobyqaNoTime",
-    "ratio-as-written": "optverify.methods.drift_aware:TobyqaRatioAsWritten",
-    "start": "optverify.methods.controls:NeverMove",
-    "random-detrended": "optverify.methods.controls:DetrendedRandomSearch",
-    "gp-time": "optverify.methods.gaussian_process:TimeAwareGaussianProcess",
-    "optuna-gp": "optverify.methods.optuna_samplers:OptunaGP",
-    "optuna-tpe": "optverify.methods.optuna_samplers:OptunaTPE",
+    PROPOSAL: Entry("drift_aware", "TobyqaTrustRegion", settings.TrustRegionSettings),
+    "tobyqa": Entry("drift_aware", "Tobyqa"),
+    "random": Entry("controls", "RandomSearch"),
+    "gp-bo": Entry("gaussian_process", "GaussianProcessSearch", settings.GaussianProcessSettings),
+    "quadratic-dfo": Entry("quadratic_dfo", "QuadraticDFO", settings.QuadraticDFOSettings),
+    "no-time": Entry("drift_aware", "TobyqaNoTime", ablates=PROPOSAL),
+    "ratio-as-written": Entry("drift_aware", "TobyqaRatioAsWritten", ablates=PROPOSAL),
+    "start": Entry("controls", "NeverMove"),
+    "random-detrended": Entry("controls", "DetrendedRandomSearch"),
+    "gp-time": Entry("gaussian_process", "TimeAwareGaussianProcess", settings.TimeAwareSettings),
+    "optuna-gp": Entry("optuna_samplers", "OptunaGP", settings.InitialDesignSettings),
+    "optuna-tpe": Entry("optuna_samplers", "OptunaTPE", settings.InitialDesignSettings),
 }
-
-# An ablation takes the settings of the method it ablates, so that only one thing differs.
-ABLATION_OF = {"no-time": "tobyqa-trust-region", "ratio-as-written": "tobyqa-trust-region"}
 
 
 def method_module(name: str) -> str:
-    return METHODS[name].partition(":")[0]
+    return f"optverify.methods.{METHODS[name].module}"
 
 
 def method_class(name: str) -> type[Method]:
-    found: type[Method] = resolve_name(METHODS[name])
+    found: type[Method] = resolve_name(f"{method_module(name)}:{METHODS[name].class_name}")
     return found

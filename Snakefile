@@ -1,0 +1,21 @@
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+
+configfile: f"{workflow.basedir}/config/config.yaml"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/stage1.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/stage2.smk"
+include: "workflow/rules/tune.smk"
+include: "workflow/rules/paper_suite.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.report.input,

@@ -1,0 +1,26 @@
+# What every preset shares.
+results: results
+cifar10_archive: https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz
+device: cpu
+
+seeds: [0, 1, 2, 3, 4, 5, 6, 7]
+trials: 30
+checkpoints: [15, 22]
+scenarios: [monotone, static, replaced, reweighted]
+methods: [tobyqa-trust-region, random, gp-bo, quadratic-dfo, tobyqa, start, random-detrended]
+monotone_methods: [no-time, gp-time]
+
+method_settings: {}
+
+tuning:
+  seeds: [1000, 1001, 1002, 1003, 1004, 1005]
+  grids:
+    tobyqa-trust-region: {radius: [0.2, 0.4], ridge: [1.0e-4, 1.0e-2]}
+    gp-bo: {initial: [6, 10], acquisition: [EI, LCB]}
+    quadratic-dfo: {radius: [0.2, 0.4], noise_mode: [true, false]}
+    gp-time: {initial: [6, 10], acquisition: [EI, LCB]}
+    optuna-gp: {initial: [4, 6, 10, 14]}
+    optuna-tpe: {initial: [4, 6, 10, 14]}
+
+stage1: {}
+paper_suite: {}

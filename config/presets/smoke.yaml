@@ -1,0 +1,18 @@
+# Checks that the workflow runs. With two seeds it is no evidence of anything.
+data: digits
+image_size: 8
+training: {blocks: [1, 1], width: 4, stem_stride: 1, steps: 20, batch_size: 32, flip: false, shift: 0}
+split: {held_out: 0.5, train: 1.0}
+space:
+  learning_rate: {low: 0.06, high: 0.6, log: true}
+  one_minus_momentum: {low: 0.05, high: 0.5, log: true}
+  weight_decay: {low: 1.0e-5, high: 1.0e-2, log: true}
+  dropout: {low: 0.0, high: 0.4}
+  augmentation: {low: 0.0, high: 1.0}
+  label_smoothing: {low: 0.0, high: 0.3}
+drift: {noise: 0.7, window: 5, concentration: 0.3}
+seeds: [100, 101]
+trials: 16
+checkpoints: [14]
+tuning: {seeds: [1000]}
+stage1: {cases: 20, runs: 6}

@@ -1,0 +1,1 @@
+"""One ResNet trainer for the CPU and CUDA."""

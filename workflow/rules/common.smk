@@ -1,0 +1,17 @@
+import sys
+from pathlib import Path
+
+from optverify.config import resolve
+from optverify.errors import InputError
+from optverify.fingerprint import code_fingerprint
+
+try:
+    SETTINGS, preset_line = resolve(config, Path(workflow.basedir, "config", "presets"))
+except InputError as error:
+    sys.exit(str(error))
+if workflow.is_main_process:
+    print(preset_line, file=sys.stderr, flush=True)
+
+OUT = f"{SETTINGS.results}/{SETTINGS.preset}"
+LOGS = f"{OUT}/logs"
+RECORDED = Path(workflow.basedir, "results", "recorded")

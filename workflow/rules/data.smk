@@ -1,0 +1,37 @@
+from optverify.data.locations import cache_folder, cifar10_file, data_folder
+
+CACHE = str(cache_folder(SETTINGS))
+DATA = str(data_folder(SETTINGS))
+
+
+rule download_cifar10:
+    output:
+        cifar10_file(SETTINGS),
+    log:
+        f"{LOGS}/download_cifar10.log",
+    params:
+        # Snakemake leaves a parameter derived from the output untracked. That is right here: every
+        # source must give the same bytes, so naming another is no reason to download again.
+        source=lambda wildcards, output: SETTINGS.cifar10_archive,
+    script:
+        "../scripts/download_cifar10.py"
+
+
+rule read_data:
+    input:
+        [ancient(cifar10_file(SETTINGS))] if SETTINGS.data == "cifar10" else [],
+    output:
+        images=f"{DATA}/images.npz",
+        summary=f"{DATA}/summary.json",
+    log:
+        f"{LOGS}/read_data.log",
+    params:
+        data=SETTINGS.data,
+        size=SETTINGS.image_size,
+    script:
+        "../scripts/read_data.py"
+
+
+rule data:
+    input:
+        rules.read_data.output,

@@ -1,0 +1,129 @@
+from optverify.stage2.gate import why_closed
+from optverify.stage2.plan import benchmark_plan, parts
+
+STAGE2 = f"{OUT}/stage2"
+RAW_TABLES = ["trials", "scores", "budgets", "probe"]
+JOB_CODE = code_fingerprint("optverify.stage2.execute")
+ANALYSIS_CODE = code_fingerprint("optverify.stage2.analysis")
+
+
+wildcard_constraints:
+    seed=r"\d+",
+
+
+def analysis_outputs(folder):
+    return {"tests": f"{folder}/tests.csv", "claims": f"{folder}/claims.json"}
+
+
+def stage2_results(wildcards):
+    """Nothing, if the mechanism failed in Stage 1."""
+    closed = why_closed(Path(checkpoints.gate.get().output[0]))
+    return [] if closed else rules.analyse_stage2.output
+
+
+checkpoint gate:
+    input:
+        f"{OUT}/stage1/claims.json",
+    output:
+        f"{OUT}/gate.json",
+    log:
+        f"{LOGS}/gate.log",
+    params:
+        code=code_fingerprint("optverify.stage2.gate"),
+    script:
+        "../scripts/gate.py"
+
+
+rule search_primary:
+    input:
+        rules.read_data.output,
+        ancient(rules.gate.output),
+    output:
+        f"{STAGE2}/jobs/primary-{{seed}}.json",
+    log:
+        f"{LOGS}/search/primary-{{seed}}.log",
+    priority: 10
+    resources:
+        gpu_jobs=int(SETTINGS.device == "cuda"),
+    params:
+        plan=lambda w: benchmark_plan(SETTINGS, "primary", int(w.seed)).model_dump_json(),
+        data=DATA,
+        cache=CACHE,
+        code=JOB_CODE,
+    script:
+        "../scripts/search.py"
+
+
+# It waits for its seed's primary job, whose trainings it shares.
+use rule search_primary as search_others with:
+    input:
+        rules.read_data.output,
+        ancient(rules.search_primary.output),
+    output:
+        f"{STAGE2}/jobs/others-{{seed}}.json",
+    log:
+        f"{LOGS}/search/others-{{seed}}.log",
+    priority: 0
+    params:
+        plan=lambda w: benchmark_plan(SETTINGS, "others", int(w.seed)).model_dump_json(),
+        data=DATA,
+        cache=CACHE,
+        code=JOB_CODE,
+
+
+rule gather_stage2:
+    input:
+        expand(f"{STAGE2}/jobs/{{part}}-{{seed}}.json", part=parts(SETTINGS), seed=SETTINGS.seeds),
+    output:
+        report(expand(f"{STAGE2}/{{name}}.csv", name=RAW_TABLES), category="Stage 2"),
+        provenance=f"{OUT}/provenance.json",
+    log:
+        f"{LOGS}/gather_stage2.log",
+    params:
+        config=SETTINGS.model_dump_json(),
+        data=DATA,
+        code=code_fingerprint("optverify.stage2.tables"),
+    script:
+        "../scripts/gather_stage2.py"
+
+
+rule analyse_stage2:
+    input:
+        rules.gather_stage2.output,
+        provenance=rules.gather_stage2.output.provenance,
+    output:
+        **analysis_outputs(STAGE2),
+    log:
+        f"{LOGS}/analyse_stage2.log",
+    params:
+        code=ANALYSIS_CODE,
+    script:
+        "../scripts/analyse_stage2.py"
+
+
+use rule analyse_stage2 as analyse_recorded_stage2 with:
+    input:
+        expand(f"{RECORDED}/{{{{run}}}}/stage2/{{name}}.csv", name=RAW_TABLES),
+        provenance=f"{RECORDED}/{{run}}/provenance.json",
+    output:
+        **analysis_outputs(f"{OUT}/recorded/{{run}}/stage2"),
+    log:
+        f"{LOGS}/analyse_recorded_{{run}}.log",
+
+
+rule stage2:
+    input:
+        stage2_results,
+
+
+# Has no output, so that Snakemake never deletes a record.
+rule record:
+    input:
+        stage2_results,
+    log:
+        f"{LOGS}/record.log",
+    params:
+        root=OUT,
+        destination=f"{SETTINGS.results}/recorded/{SETTINGS.preset}",
+    script:
+        "../scripts/record.py"

@@ -1,0 +1,29 @@
+from optverify.stage2.plan import tuning_plan
+
+
+use rule search_primary as search_grid with:
+    input:
+        rules.read_data.output,
+    output:
+        f"{OUT}/tuning/jobs/{{seed}}.json",
+    log:
+        f"{LOGS}/search/grid-{{seed}}.log",
+    params:
+        plan=lambda w: tuning_plan(SETTINGS, int(w.seed)).model_dump_json(),
+        data=DATA,
+        cache=CACHE,
+        code=JOB_CODE,
+
+
+rule tune:
+    input:
+        expand(rules.search_grid.output, seed=SETTINGS.tuning.seeds),
+    output:
+        table=f"{OUT}/tuning/grid.csv",
+        chosen=f"{OUT}/tuning/chosen.yaml",
+    log:
+        f"{LOGS}/tune.log",
+    params:
+        code=code_fingerprint("optverify.stage2.tuning"),
+    script:
+        "../scripts/tune.py"

@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from optverify.jobs import logged
+from optverify.stage2.execute import run_job
+from optverify.stage2.plan import Plan
+
+with logged(snakemake.log[0]):
+    plan = Plan.model_validate_json(snakemake.params.plan)
+    data, cache = Path(snakemake.params.data), Path(snakemake.params.cache)
+    run_job(plan, data, cache, Path(snakemake.output[0]))
