@@ -1,9 +1,11 @@
 """The kinds of parameter, and how each maps to coordinates of the unit cube."""
 
 import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from tobyqa.arrays import Array
 from tobyqa.checks import finite_number, whole_number
 
+MOST_COORDINATES = 500  # in a whole space: every fit is dense, and cubic in this number
 LARGEST_INT = 10**12  # every integer up to this survives the trip through a log scale
 
 
@@ -35,6 +38,18 @@ class Parameter(ABC):
 
     @abstractmethod
     def decode(self, coordinates: Sequence[float]) -> Any: ...
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """As JSON, the same in every process."""
+
+    def dump(self, value: Any) -> float:
+        """A value as a JSON number."""
+        number: float = value
+        return number
+
+    def load(self, stored: Any) -> Any:
+        return stored
 
     def snap(self, coordinates: Array) -> Array:
         """Rows of coordinates, moved to the nearest values that exist."""
@@ -75,6 +90,9 @@ class _Range(Parameter):
     def encode(self, value: float) -> list[float]:
         return [float(self._to_unit(value))] if self.width else []
 
+    def describe(self) -> dict[str, Any]:
+        return {"type": type(self).__name__, "low": self.low, "high": self.high, "log": self.log}
+
     def _ends(self) -> tuple[float, float]:
         return self.low, self.high
 
@@ -82,7 +100,7 @@ class _Range(Parameter):
         low, high = self._ends()
         if self.log:
             low, high, value = np.log(low), np.log(high), np.log(value)
-        return (value - low) / (high - low)
+        return (value - low) / ((high - low) or 1.0)  # close ends can have the same logarithm
 
     def _from_unit(self, unit: Any) -> Any:
         low, high = self._ends()
@@ -137,12 +155,13 @@ class Choice(Parameter):
     options: Sequence[Any]
 
     def checked(self, name: str) -> Parameter:
-        if isinstance(self.options, str | bytes | set | frozenset):  # a set's order is not stable
-            raise TypeError(f"the options of {name!r} must be a list, not {self.options!r}")
         options = self.options.tolist() if isinstance(self.options, np.ndarray) else self.options
-        choice = Choice(tuple(options))
-        if not choice.options:
-            raise ValueError(f"{name!r} has no options")
+        unordered = isinstance(options, set | frozenset)  # which would differ from run to run
+        if unordered or isinstance(options, str | bytes) or not isinstance(options, Iterable):
+            raise TypeError(f"the options of {name!r} must be a list, not {options!r:.80}")
+        choice = Choice(tuple(islice(options, MOST_COORDINATES + 1)))
+        if not 0 < len(choice.options) <= MOST_COORDINATES:
+            raise ValueError(f"{name!r} must have from 1 to {MOST_COORDINATES} options")
         return choice
 
     @property
@@ -156,9 +175,9 @@ class Choice(Parameter):
             raise ValueError(f"{name!r} = {value!r} is not one of {list(self.options)}") from None
 
     def index(self, value: Any) -> int:
-        """By identity first, which tells 1 from True and never compares arrays."""
+        """By identity first, which tells 1 from True."""
         same = [i for i, option in enumerate(self.options) if option is value]
-        return same[0] if same else self.options.index(value)
+        return same[0] if same else [bool(np.all(o == value)) for o in self.options].index(True)
 
     def encode(self, value: Any) -> list[float]:
         index = self.index(value)
@@ -166,6 +185,17 @@ class Choice(Parameter):
 
     def decode(self, coordinates: Sequence[float]) -> Any:
         return self.options[coordinates.index(max(coordinates)) if coordinates else 0]
+
+    def describe(self) -> dict[str, Any]:
+        # The default repr of a function or an object holds an address, new in each process.
+        labels = [re.sub(r" at 0x[0-9a-fA-F]+", "", repr(option)) for option in self.options]
+        return {"type": "Choice", "options": labels}
+
+    def dump(self, value: Any) -> int:
+        return self.index(value)
+
+    def load(self, stored: Any) -> Any:
+        return self.options[stored]
 
     def snap(self, coordinates: Array) -> Array:
         return (coordinates.argmax(axis=-1)[..., None] == np.arange(self.width)).astype(float)

@@ -103,5 +103,6 @@ def fit_what_is_determined(
     """A fit for X of any rank: flat where the points never moved, timeless if θ tells nothing."""
     basis = geometry.directions
     usable_lags = lags if geometry.time_share > RANK_TOLERANCE else None
+    ridge = max(ridge, 1e-14 * (offsets**2).sum(axis=1).max() ** 2)  # or rounding would swallow it
     model = fit_quadratic(offsets @ basis.T, usable_lags, values, ridge)
     return replace(model, gradient=model.gradient @ basis, offsets=model.offsets @ basis)

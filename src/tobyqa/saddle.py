@@ -40,6 +40,12 @@ class SaddleSystem:
         solution = lapack.dgetrs(self._factors, self._pivots, right * self._scale)[0] * self._scale
         return solution[: self.size], solution[self.size :]
 
+    def solve_columns(self, right: Array) -> Array:
+        """The solution for each column of `right`, whose rows are those of the whole matrix."""
+        scale = self._scale[:, None]
+        solutions: Array = lapack.dgetrs(self._factors, self._pivots, right * scale)[0] * scale
+        return solutions
+
     def inverse(self) -> Array:
         """[P Πᵀ; Π −C], where λ = PF, b = ΠF, and C is the covariance of b."""
         work = 64 * len(self._scale)  # enough room for LAPACK's blocked algorithm

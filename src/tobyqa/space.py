@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from tobyqa.arrays import Array
-from tobyqa.parameters import Float, Parameter
+from tobyqa.parameters import MOST_COORDINATES, Float, Parameter
 from tobyqa.rules.base import Domain
 
 Params = dict[str, Any]
-
-MOST_COORDINATES = 500  # every fit is dense, and cubic in this number
 
 
 class Space(ABC):
@@ -23,6 +21,7 @@ class Space(ABC):
     parameter: tuple[int, ...]
     start: Params
     start_point: Array
+    start_was_given = True
 
     @abstractmethod
     def admit(self, params: Mapping[str, Any]) -> Params:
@@ -33,6 +32,25 @@ class Space(ABC):
 
     @abstractmethod
     def decode(self, point: Array) -> Params: ...
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """As JSON, what must stay the same from one session of a journal to the next."""
+
+    @abstractmethod
+    def dump(self, params: Params) -> dict[str, Any]:
+        """Parameters as JSON."""
+
+    def load(self, stored: dict[str, Any]) -> Params:
+        return self.admit(stored)
+
+    def same(self, theirs: Params, ours: Params) -> bool:
+        """Whether a trial's dict, to or from which its user may have moved keys, still agrees."""
+        kept = {name: value for name, value in theirs.items() if name in ours}
+        return all(
+            value is ours[name] or not isinstance(value, int | float | str) or value == ours[name]
+            for name, value in kept.items()
+        )
 
     def snap(self, points: Array) -> Array:
         return np.minimum(np.maximum(points, self.lower), self.upper)
@@ -72,9 +90,13 @@ class NamedSpace(Space):
         if start is not None and not isinstance(start, Mapping):
             raise TypeError(f"start must be a dict of parameter values, not {start!r:.80}")
         self.start = self.admit({**self.decode(self.upper / 2), **(start or {})})
-        self.start_point = self.encode(self.start)
+        self.start_point = self.snap(self.encode(self.start))
+        self.start_was_given = bool(start)
 
     def admit(self, params: Mapping[str, Any]) -> Params:
+        if not hasattr(params, "keys"):
+            raise TypeError(f"parameters must be given as a dict, not {params!r:.80}")
+        params = dict(params)
         if unknown := [name for name in params if name not in self.parameters]:
             raise ValueError(f"{unknown} is not in the search space {list(self.parameters)}")
         if missing := [name for name in self.parameters if name not in params]:
@@ -89,6 +111,15 @@ class NamedSpace(Space):
         units = point.tolist()
         placed = zip(self.parameters.items(), self._columns, strict=True)
         return {name: kind.decode(units[columns]) for (name, kind), columns in placed}
+
+    def describe(self) -> dict[str, Any]:
+        return {name: kind.describe() for name, kind in self.parameters.items()}
+
+    def dump(self, params: Params) -> dict[str, Any]:
+        return {name: kind.dump(params[name]) for name, kind in self.parameters.items()}
+
+    def load(self, stored: dict[str, Any]) -> Params:
+        return self.admit({name: kind.load(stored[name]) for name, kind in self.parameters.items()})
 
     def snap(self, points: Array) -> Array:
         snapped = super().snap(points)

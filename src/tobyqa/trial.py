@@ -1,11 +1,11 @@
 """One evaluation of the objective."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
+from tobyqa.clock import Time
 from tobyqa.space import Params
 
-Time = float | datetime
+LARGEST_VALUE = 1e150  # beyond this, a sum of squares overflows
 
 
 @dataclass(frozen=True)
@@ -21,4 +21,4 @@ class Trial:
     @property
     def failed(self) -> bool:
         """Whether its value is NaN, infinite or too large to compute with."""
-        return self.value is not None and not abs(self.value) < 1e150
+        return self.value is not None and not abs(self.value) < LARGEST_VALUE

@@ -50,6 +50,13 @@ class VectorSpace(Space):
         x[self._free] = self._origin + self._unit * point
         return {"x": np.minimum(x, self.high)}
 
+    def describe(self) -> dict[str, Any]:
+        pairs = np.column_stack([self.low, self.high]).tolist()
+        return {"x": [[end if np.isfinite(end) else None for end in pair] for pair in pairs]}
+
+    def dump(self, params: Params) -> dict[str, Any]:
+        return {"x": params["x"].tolist()}
+
 
 def _bound_arrays(bounds: Any, size: int) -> tuple[Array, Array]:
     if bounds is None:

@@ -67,6 +67,7 @@ class Rules(ABC):
     def __init__(self, domain: Domain, rng: np.random.Generator) -> None:
         self.domain = domain
         self.rng = rng
+        self.design_size = len(domain.start) + 2  # trials before the first that a model chooses
 
     @staticmethod
     def default_scale(start: Array) -> Array:

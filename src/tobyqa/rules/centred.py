@@ -12,7 +12,7 @@ from tobyqa.rules.base import Domain, Estimate, Observation, Proposal, Rules
 from tobyqa.rules.history import History
 from tobyqa.rules.probes import axis_probes, geometry_point, random_point
 
-RECENT = 256  # trials checked for repeats; a fixed number keeps the cost of a proposal flat
+RECENT = 256  # trials checked for repeats, and supplied results fitted; it keeps the cost flat
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class CentredRules(Rules):
         self.members: list[int] = []  # of the history, oldest first
         self.centre: int | None = None  # chosen when the design is in
         self._design = axis_probes(domain, radius)
-        self._design_size = len(self._design)
+        self.design_size = len(self._design)
 
     @abstractmethod
     def first_centre(self) -> int:
@@ -62,14 +62,14 @@ class CentredRules(Rules):
         return lags
 
     def propose(self, pending: Array) -> Proposal:
-        while self._design and len(self.history) + len(pending) < self._design_size:
+        while self._design and len(self.history) + len(pending) < self.design_size:
             point = self._design.pop(0)
             if not self.is_known(point, pending):
                 return Proposal(point, "design")
         if self.centre is None:
             if len(self.members) < 2:
                 return Proposal(random_point(self.domain, self.radius, self.rng), "design")
-            if len(self.history) < self._design_size and len(pending):
+            if len(self.history) < self.design_size and len(pending):
                 return self.geometry_step(self.first_centre(), pending)
             self.members = self.credible_members()
             self.begin()
@@ -92,7 +92,8 @@ class CentredRules(Rules):
                 gain, elapsed = self._since(self.centre, index)
                 if self.centre == step.centre or gain + step.drift * elapsed > 0:
                     self.centre = index
-        while self.centre is not None and len(self.members) > self.memory:
+        most = max(self.memory, self.design_size, RECENT) if self.centre is None else self.memory
+        while len(self.members) > most:
             del self.members[self.members[0] == self.centre]
 
     def estimate(self) -> Estimate:
@@ -145,6 +146,6 @@ class CentredRules(Rules):
     def _is_huge(self, value: float) -> bool:
         if self.centre is None:
             return False  # nothing to go by until the design is in
-        values = self.history.values[self.members]
-        worst = values.max()
-        return bool(value > worst and value - worst > self.huge_gap * (worst - values.min()) > 0)
+        values = self.history.values.take(self.members).tolist()
+        spread = max(values) - min(values)
+        return value - max(values) > self.huge_gap * spread > 0

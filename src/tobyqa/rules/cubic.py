@@ -13,13 +13,15 @@ from tobyqa.rules.centred import CentredRules, Step
 PROBE = 2.0
 SLACK = 1.5 * math.sqrt(2)  # a step may lose 1.5 standard deviations of a difference of two values
 LEAST_WEIGHT, MOST_WEIGHT = 1e-12, 1e12
+MOST_REACH = 100  # of a step, over the distance to the farthest point fitted, as the authors ran it
+LONGEST_STEP = 1e30  # keeps Φ finite on an objective with no minimum
 STOP_ERRORS, STOP_INFLATION = 3.0, 5.0
 
 
 class Cubic(CentredRules):
     """
     noise: the standard deviation of the noise in one value.
-    stop: whether `minimize` ends once the gradient is lost in that noise.
+    stop: whether `minimize` ends once the gradient is lost in that noise, or the step in rounding.
     """
 
     huge_gap = 1e6
@@ -32,7 +34,10 @@ class Cubic(CentredRules):
         self.noise, self.stop = finite_number("noise", noise), stop
         if self.noise:
             positive_number("noise", noise)
-        super().__init__(domain, rng, PROBE, ridge=1e-2, memory=2 * len(domain.start) + 1)
+        memory = max(
+            2 * len(domain.start) + 1, 5
+        )  # three points on a line take curvature for drift
+        super().__init__(domain, rng, PROBE, ridge=1e-2, memory=memory)
         self.weight = 1.0  # σ
         self._first_inflation = math.nan
 
@@ -75,10 +80,15 @@ class Cubic(CentredRules):
         self.converged = self.stop and self.noise > 0 and self._is_lost_in_noise(model)
         move, predicted = self.move(model)
         length = math.hypot(*move.tolist())
-        if not (0 < predicted < math.inf and length < 1e50):
+        if not (0 < predicted < math.inf and 0 < length < math.inf):
             return None
-        point = self.history.points[centre] + move
-        return Step(point, "step", centre, length, predicted, model.drift)
+        origin = self.history.points[centre]
+        farthest = math.sqrt((offsets * offsets).sum(axis=1).max())
+        share = min(1.0, min(MOST_REACH * farthest, LONGEST_STEP) / length)
+        if self.stop and length < 1e-14 * max(math.hypot(*origin.tolist()), 1.0):
+            self.converged = True
+        point = origin + share * move
+        return Step(point, "step", centre, share * length, share * predicted, model.drift)
 
     def judge(self, step: Step, gain: float, elapsed: float) -> bool:
         gain = self.compensated(gain, step.drift * elapsed)
@@ -96,6 +106,9 @@ class Cubic(CentredRules):
 
     def _is_lost_in_noise(self, model: Quadratic) -> bool:
         """Whether ‖g‖ is within a few standard errors, unless poor geometry inflated them."""
+        slope = math.hypot(*model.gradient.tolist())
+        if slope >= STOP_ERRORS * self.noise * math.sqrt(STOP_INFLATION * self._first_inflation):
+            return False  # no geometry that passes could hide so steep a slope: spare the inverse
         count, size = model.offsets.shape
         variances = (model.system.inverse()[count:, :count] ** 2).sum(axis=1)  # diag(ΠΠᵀ)
         inflation = float(variances.sum())
@@ -104,4 +117,4 @@ class Cubic(CentredRules):
         if inflation > STOP_INFLATION * self._first_inflation:
             return False
         error = self.noise * math.sqrt(variances[1 : size + 1].sum())
-        return math.hypot(*model.gradient.tolist()) < STOP_ERRORS * error
+        return slope < STOP_ERRORS * error

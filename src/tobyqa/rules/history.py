@@ -37,5 +37,5 @@ class History:
 
     def about(self, centre: int, members: list[int]) -> tuple[Array, Array, Array]:
         """The offsets d, the lags θ and the values of `members`, all less those of `centre`."""
-        rows = self._rows[members] - self._rows[centre]
+        rows = self._rows.take(members, axis=0) - self._rows[centre]
         return rows[:, 2:], rows[:, 1], rows[:, 0]

@@ -18,7 +18,7 @@ LEAST_TIME_SHARE = 0.1  # below this, drift is too easily mistaken for slope
 class TrustRegion(CentredRules):
     """
     radius: the first radius, as a share of each range (default 0.3); without bounds, 1 `scale`.
-    ridge: the diagonal added to Φ, about (noise / curvature)² in working coordinates.
+    ridge: the diagonal added to Φ at the first radius, about (noise / curvature)².
     memory: how many of the latest trials are fitted; at least n + 2, by default 3n + 3.
     """
 
@@ -83,11 +83,13 @@ class TrustRegion(CentredRules):
             return None
         self._may_repair = True
         origin = self.history.points[centre]
-        room = self.domain.lower - origin, self.domain.upper - origin
-        move = box_step(model.gradient, model.hessian, self.radius, *room)
+        lower, upper = self._fenced_box()
+        move = box_step(model.gradient, model.hessian, self.radius, lower - origin, upper - origin)
         point = self.domain.snap((origin + move)[None])[0]
         predicted = -float(model.change(point - origin))
         if predicted <= 0 or self.is_known(point, pending):
+            if not len(pending):  # the model has nothing new to offer at this radius
+                self._resize(self.radius / 2)
             return None
         length = float(np.linalg.norm(point - origin))
         return Step(point, "step", centre, length, predicted, model.drift)
@@ -95,12 +97,34 @@ class TrustRegion(CentredRules):
     def judge(self, step: Step, gain: float, elapsed: float) -> bool:
         ratio = self.ratio(gain, step.predicted, step.drift * elapsed)
         if ratio > ENLARGE_ABOVE:
-            self.radius = min(max(self.radius, 2 * step.length), self.most_radius)
+            self._resize(max(self.radius, 2 * step.length))
         elif np.isnan(ratio):  # the model learns nothing from a failure, and would go back there
-            self.radius = max(min(self.radius, step.length) / 2, LEAST_RADIUS)
+            self._resize(min(self.radius, step.length) / 2)
         elif ratio <= ACCEPT_ABOVE:
-            self.radius = max(self.radius / 2, LEAST_RADIUS)
+            self._resize(self.radius / 2)
         return ratio > ACCEPT_ABOVE
+
+    def _resize(self, radius: float) -> None:
+        radius = min(max(radius, LEAST_RADIUS), self.most_radius)
+        self.ridge *= (radius / self.radius) ** 4  # as Φ does, or a small region would look flat
+        self.radius = radius
+
+    def _fenced_box(self) -> tuple[Array, Array]:
+        """The box, cut halfway to each recent failure along the axis on which it stuck out most.
+
+        Steps can then slide along an edge such as "the learning rate is too high".
+        """
+        lower, upper = self.domain.lower.copy(), self.domain.upper.copy()
+        recent = range(max(len(self.history) - self.memory + 1, 0), len(self.history))
+        good = self.history.points[self.members]
+        least, most = good.min(axis=0), good.max(axis=0)
+        for point in self.history.points[sorted(set(recent) - set(self.members))]:
+            axis = np.maximum(point - most, least - point).argmax()
+            if point[axis] > most[axis]:
+                upper[axis] = min(upper[axis], (point[axis] + most[axis]) / 2)
+            elif point[axis] < least[axis]:
+                lower[axis] = max(lower[axis], (point[axis] + least[axis]) / 2)
+        return lower, upper
 
     def _is_poor(self, geometry: Geometry) -> bool:
         rank = (geometry.spreads > LEAST_SPREAD * self.radius).sum()

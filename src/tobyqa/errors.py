@@ -1,0 +1,9 @@
+"""The errors that a caller may want to tell apart."""
+
+
+class BudgetExhaustedError(RuntimeError):
+    """`ask` was called after the last trial of the budget."""
+
+
+class JournalError(ValueError):
+    """The journal cannot be used. It has not been changed."""
