@@ -3,11 +3,12 @@
 import inspect
 from collections.abc import Iterable
 
+from tobyqa.rules.adaptive import Adaptive
 from tobyqa.rules.base import Rules
 from tobyqa.rules.cubic import Cubic
 from tobyqa.rules.trust_region import TrustRegion
 
-RULES: dict[str, type[Rules]] = {"trust-region": TrustRegion, "cubic": Cubic}
+RULES: dict[str, type[Rules]] = {"adaptive": Adaptive, "trust-region": TrustRegion, "cubic": Cubic}
 
 
 def rules_class(rules: str | type[Rules], options: Iterable[str] = ()) -> type[Rules]:

@@ -1,0 +1,128 @@
+"""Where to evaluate next, and what to recommend, given the wide phase's model."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tobyqa.arrays import Array
+from tobyqa.rules.adaptive.cube import Cube
+from tobyqa.rules.adaptive.surrogate import Surrogate
+from tobyqa.saddle import SaddleSystem
+
+OPTIMISM = 2.0  # standard deviations, in the search for candidates
+LAST_OPTIMISM = 0.8
+TAPER = 12  # the last trials, over which optimism falls
+CAUTION = 0.35  # standard deviations held against a recommendation
+REPEAT_DISCOUNT = 0.2  # a repeat must be five times as useful as the best new point
+LEADERS = 7
+SCATTERED, SEARCHED = 12, 8
+NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(8)
+NODE_WEIGHTS /= NODE_WEIGHTS.sum()
+
+Risk = Callable[[Array], Array]  # rows → the chance that evaluating each fails
+
+
+class Outlook:
+    """The model as it will be once the `awaited` points are in, if they come out as predicted."""
+
+    def __init__(self, model: Surrogate, awaited: Array, risk: Risk | None) -> None:
+        self.model, self.risk = model, risk
+        self.inverse = model.inverse
+        self.next_wander, self.next_effects = model.timeline.next_trial()
+        self.awaited = None
+        if len(awaited):
+            self.awaited, cross, _ = model.predict(awaited)
+            cross = cross + model.wander * self.next_wander
+            own = model.kernel.between(self.awaited, self.awaited) + model.wander
+            own += (model.noise + 1e-6 * own.max()) * np.eye(len(awaited))
+            effects = np.vstack([model.timeline.effects, [self.next_effects] * len(awaited)])
+            covariance = np.block([[model.covariance, cross.T], [cross, own]])
+            self.inverse = SaddleSystem(covariance, effects).inverse()
+            self.next_wander = np.concatenate([self.next_wander, np.ones(len(awaited))])
+        count = len(self.next_wander)
+        self.precision = self.inverse[:count, :count]
+        self.penalty = np.ptp(model.warp.values) or 1.0
+        self.ranking = np.argsort(model.fitted.round(9), kind="stable")
+        self.best = self.ranking[0]
+        self.best_cross = self._predict(model.points.offsets[[self.best]] + 0.5)[1][0]
+
+    def bound(self, points: Array, deviations: float) -> Array:
+        """Mean plus so many standard deviations of f(point) − f(best trial), up to a constant."""
+        found, cross, mean, _ = self._predict(points)
+        change = cross - self.best_cross
+        prior = self.model.kernel.variance(found) - 2 * cross[:, self.best]
+        variance = prior + self.best_cross[self.best] - (change @ self.precision * change).sum(1)
+        return mean + deviations * np.sqrt(np.maximum(variance, 1e-10))
+
+    def knowledge_gradient(self, points: Array) -> Array:
+        """For each point, how far evaluating it next is expected to lower the least of the means.
+
+        The value observed would hold drift too, so a point earns credit for telling drift apart
+        from shape, as one near an earlier trial does.
+        """
+        model = self.model
+        found, cross, mean, risk = self._predict(points)
+        prior = model.kernel.between(found, found)
+        count = cross.shape[1]
+        shape = np.zeros((len(points), len(self.inverse)))
+        shape[:, :count], shape[:, count] = cross, 1.0
+        drift = np.concatenate([model.wander * self.next_wander, [0.0], self.next_effects[1:]])
+        observed = shape + drift
+        solved = self.inverse @ observed.T
+        variance = prior.diagonal() + model.wander + model.noise - (observed.T * solved).sum(0)
+        response = (prior - shape @ solved) / np.sqrt(np.maximum(variance, model.noise))
+        least = (mean[:, None, None] + response[:, :, None] * NODES).min(axis=0) @ NODE_WEIGHTS
+        return np.asarray((mean.min() - least) * (1 - risk))
+
+    def _predict(self, points: Array) -> tuple:
+        found, cross, mean = self.model.predict(points)
+        if self.awaited is not None:
+            cross = np.hstack([cross, self.model.kernel.between(found, self.awaited)])
+        if self.risk is None:
+            return found, cross, mean, 0.0
+        risk = self.risk(points)
+        return found, cross, mean + self.penalty * risk, risk
+
+
+def next_point(
+    outlook: Outlook,
+    cube: Cube,
+    trials: Array,
+    tried: Array,
+    pending: Array,
+    remaining: int,
+    rng: np.random.Generator,
+) -> Array:
+    """Of a shortlist found by an optimistic search, the point that teaches most.
+
+    `trials` are the model's points; `tried` also has those that it left out.
+    """
+    optimism = LAST_OPTIMISM + (OPTIMISM - LAST_OPTIMISM) * min(max(remaining - 1, 0) / TAPER, 1)
+    leaders = trials[outlook.ranking[:LEADERS]]
+    best = leaders[0]
+    scattered, searched = cube.search(lambda rows: outlook.bound(rows, -optimism), leaders, 2, rng)
+    between = cube.snap(best + (searched[0] - best) * np.array([[0.75], [0.5], [0.25], [-0.3]]))
+    nudged = cube.snap(leaders + NUDGE * rng.standard_normal(leaders.shape))
+    shortlist = np.vstack(
+        [searched[: 48 : 48 // SEARCHED], scattered[:SCATTERED], between, nudged, best]
+    )
+    waiting = cube.among(shortlist, pending, margin=0.02)
+    repeated = cube.among(shortlist, tried)
+    if (waiting | repeated).all():
+        shortlist = np.vstack([cube.far_point(np.vstack([tried, pending]), rng), shortlist])
+        waiting, repeated = cube.among(shortlist, pending), cube.among(shortlist, tried)
+    # The floor makes gains that are only rounding tie, and a tie goes to the most promising point.
+    worth = np.maximum(outlook.knowledge_gradient(shortlist).round(10), 1e-8)
+    chosen: Array = shortlist[(worth * np.where(repeated, REPEAT_DISCOUNT, 1) * ~waiting).argmax()]
+    return chosen
+
+
+NUDGE = 0.03
+
+
+def recommendation(outlook: Outlook, cube: Cube, trials: Array) -> Array:
+    """The best trial, moved as far as the model is fairly sure that moving helps."""
+    leaders = trials[outlook.ranking[:LEADERS]]
+    rng = np.random.default_rng(0)  # the rules' own generator must not be drawn from
+    found: Array = cube.search(lambda rows: outlook.bound(rows, CAUTION), leaders, 4, rng)[1][0]
+    return found
