@@ -15,6 +15,7 @@ SOLVERS = {
     "nelder-mead": f"{_PACKAGE}.scipy_methods:nelder_mead",
     "bfgs": f"{_PACKAGE}.scipy_methods:bfgs",
 }
+ABLATIONS = ("cubic-hessian", "cubic-plain-ratio", "cubic-no-kernel")
 
 
 def solver_modules(solver: str) -> list[str]:

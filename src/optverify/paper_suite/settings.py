@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
-from optverify.paper_suite.registry import SOLVERS
-from optverify.settings import Settings
+from optverify.paper_suite.registry import ABLATIONS, SOLVERS
+from optverify.settings import Distinct, Settings
 
 Channel = Literal[
     "Static", "Linear", "PeriodicAdd", "Chaotic", "Hetero", "MultCoupling", "PeriodicMult"
@@ -18,16 +18,10 @@ def _known(solver: str) -> str:
     return solver
 
 
-def _distinct(entries: tuple[object, ...]) -> tuple[object, ...]:
-    if not entries or len(set(entries)) < len(entries):
-        raise ValueError("give at least one entry, and none twice")
-    return entries
-
-
-Distinct = AfterValidator(_distinct)
-Solvers = Annotated[tuple[Annotated[str, AfterValidator(_known)], ...], Distinct]
+Some = Field(min_length=1)
+Solvers = Annotated[tuple[Annotated[str, AfterValidator(_known)], ...], Some, Distinct]
 # bdqrtic needs five coordinates, and chnrosnb has weights for fifty.
-Dimensions = Annotated[tuple[Annotated[int, Field(ge=5, le=50)], ...], Distinct]
+Dimensions = Annotated[tuple[Annotated[int, Field(ge=5, le=50)], ...], Some, Distinct]
 Budget = Annotated[int, Field(ge=10, le=100_000)]
 Stride = Annotated[int, Field(ge=1, le=65)]
 
@@ -44,10 +38,13 @@ class Subset(Settings):
 class PaperSuiteSettings(Settings):
     solvers: Solvers = tuple(SOLVERS)
     problem_stride: Stride = 1  # every k-th problem, in alphabetical order
-    channels: Annotated[tuple[Channel, ...], Distinct] = get_args(Channel)
+    channels: Annotated[tuple[Channel, ...], Some, Distinct] = get_args(Channel)
     dimensions: Dimensions = (6, 10, 20)
     seeds: Annotated[int, Field(ge=1, le=100)] = 5
-    budgets: Annotated[tuple[Budget, ...], Distinct] = (300, 1500)
+    budgets: Annotated[tuple[Budget, ...], Some, Distinct] = (
+        300,
+        1500,
+    )  # ablations get only the largest
     subsets: tuple[Subset, ...] = ()
 
     @model_validator(mode="after")
@@ -63,7 +60,7 @@ class PaperSuiteSettings(Settings):
         """For each budget at which the solver runs in dimension n, the stride of its problems."""
         subset = next((subset for subset in self.subsets if solver in subset.solvers), None)
         strides = {}
-        for budget in self.budgets:
+        for budget in [max(self.budgets)] if solver in ABLATIONS else self.budgets:
             if subset is None or budget < subset.from_budget:
                 strides[budget] = self.problem_stride
             elif n in subset.dimensions:
