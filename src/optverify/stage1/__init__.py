@@ -1,0 +1,1 @@
+"""Stage 1: the mechanism, checked on toy problems."""

@@ -1,0 +1,19 @@
+from optverify.stage1.settings import TABLES as STAGE1_TABLES
+
+
+rule run_stage1:
+    output:
+        claims=f"{OUT}/stage1/claims.json",
+        tables=expand(f"{OUT}/stage1/{{table}}.csv", table=STAGE1_TABLES),
+    log:
+        f"{LOGS}/stage1.log",
+    params:
+        settings=SETTINGS.stage1.model_dump(),
+        code=code_fingerprint("optverify.stage1.run"),
+    script:
+        "../scripts/run_stage1.py"
+
+
+rule stage1:
+    input:
+        rules.run_stage1.output,
