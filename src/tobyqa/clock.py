@@ -17,8 +17,8 @@ def as_time(time: Any) -> Time | None:
         time = np.nan if np.isnat(time) else time.astype(f"{time.dtype.char}8[us]").item()
     if time is None:
         return None
-    if time != time:  # NaN, or pandas's NaT, which passes for a datetime
-        raise ValueError(f"time must be a finite number or a datetime, not {time}")
+    if isinstance(time, str) or time != time:  # pandas's NaT passes for a datetime
+        raise ValueError(f"time must be a finite number or a datetime, not {time!r}")
     if isinstance(time, datetime):
         return datetime.combine(time.date(), time.timetz())
     if isinstance(time, date):

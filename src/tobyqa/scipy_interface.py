@@ -116,7 +116,8 @@ def _result(optimizer: Optimizer, start: Array) -> "OptimizeResult":
     )
     if optimizer.has_value:
         summary = optimizer.summary()
-        result.update(x=summary.params["x"].copy(), fun=summary.value, summary=summary)
+        result.update(x=summary.params["x"].copy(), fun=summary.value)
+        vars(result)["summary"] = summary  # no key, so that printing the result stays short
         result.update(drift=summary.drift, drift_error=summary.drift_error)
     return result
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SHOWN_TRIALS = 40
+LONG_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 FAR = 200  # a value this many times worse than usual would flatten the rest of a plot
 
 
@@ -66,6 +68,10 @@ class Summary:
                 times[~shown], on_top, "x", c="#D55E00", transform=edge, clip_on=False, label=label
             )
         axes.set(xlabel="trial" if self.time_unit == "trial" else "time", ylabel="objective")
+        if self.time_unit == "second":
+            from matplotlib.dates import ConciseDateFormatter
+
+            axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
         axes.set_title(f"Drift: {self._drift_text()}")
         axes.legend()
         return axes
@@ -90,10 +96,17 @@ class Summary:
     def _drift_text(self) -> str:
         if math.isinf(self.drift_error):
             return "these trials cannot tell"
-        return f"{self.drift:+.3g} ± {self.drift_error:.2g} per {self.time_unit}"
+        unit, size = self.time_unit, 1
+        if unit == "second":  # but nobody reads a week's drift by the second
+            times: list[Any] = [trial.time for trial in self.trials]
+            span = (max(times) - min(times)).total_seconds()
+            unit, size = next((pair for pair in LONG_UNITS if span >= 2 * pair[1]), (unit, 1))
+        return f"{self.drift * size:+.3g} ± {self.drift_error * size:.2g} per {unit}"
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")
     if isinstance(value, np.ndarray):
         return np.array2string(value, precision=4, threshold=8, max_line_width=10**4)
     return f"{value:.6g}" if isinstance(value, float) else str(getattr(value, "__name__", value))

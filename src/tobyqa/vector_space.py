@@ -8,6 +8,8 @@ import numpy as np
 from tobyqa.arrays import Array
 from tobyqa.space import Params, Space, check_size
 
+NO_BOUND = 1e19
+
 
 class VectorSpace(Space):
     """Its one parameter is "x". A coordinate that lacks a bound is measured in units of `scale`."""
@@ -21,11 +23,12 @@ class VectorSpace(Space):
         if scale.shape not in ((), x0.shape) or not (np.isfinite(scale) & (scale > 0)).all():
             raise ValueError("scale must be one positive number, or one for each entry of x0")
 
-        has_low, has_high = np.isfinite(self.low), np.isfinite(self.high)
-        with np.errstate(over="ignore"):
-            unit = np.where(has_low & has_high, self.high - self.low, scale)
-        if not np.isfinite(unit).all():
-            raise ValueError("the bounds are too far apart for a float; use None for no bound")
+        # Many write 1e20 for "no bound". In so wide a cube, all near x0 would round to one point.
+        far = np.maximum(NO_BOUND, np.minimum(np.abs(x0), 1e290) * 1e12)
+        has_low, has_high = self.low > -far, self.high < far
+        unit = np.where(
+            has_low & has_high, self.high.clip(max=far) - self.low.clip(min=-far), scale
+        )
         origin = np.where(has_low, self.low, np.where(has_high, self.high - unit, x0))
         self._unit, self._origin = unit[self._free], origin[self._free]
         self.lower = np.where(has_low, 0.0, -np.inf)[self._free]
@@ -48,7 +51,7 @@ class VectorSpace(Space):
     def decode(self, point: Array) -> Params:
         x = self.low.copy()  # which is the value of every pinned entry
         x[self._free] = self._origin + self._unit * point
-        return {"x": np.minimum(x, self.high)}
+        return {"x": np.maximum(np.minimum(x, self.high), self.low)}
 
     def describe(self) -> dict[str, Any]:
         pairs = np.column_stack([self.low, self.high]).tolist()

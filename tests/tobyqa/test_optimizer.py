@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy.stats import linregress
 
 from tobyqa import Float, Optimizer
 
@@ -45,6 +46,7 @@ def test_a_second_tell_and_an_unknown_trial_are_refused():
         (1j, 1, "one real number"),
         (1, math.nan, "finite"),
         (1, pd.NaT, "finite"),
+        (1, "2024-01-01", "or a datetime"),
         (1, np.datetime64("NaT"), "finite"),
         (1, None, "one clock"),
         (1, datetime(2024, 1, 1), "one clock"),
@@ -87,6 +89,15 @@ def test_times_are_counted_in_real_seconds(times, seconds):
     for value, time in enumerate(times):
         opt.tell(opt.ask(), value, time)
     assert 1 / opt.summary().drift == pytest.approx(seconds)
+
+
+def test_drift_over_days_is_shown_by_the_day_with_its_standard_error():
+    opt, values = Optimizer({"a": Float(1, 1)}, 5), [0.0, 1.2, 1.9, 3.3, 3.9]
+    for day, value in enumerate(values):
+        opt.tell(opt.ask(), value, date(2025, 1, 1 + day))
+    line = linregress(range(5), values)
+    title = opt.summary().plot(Figure().subplots()).get_title()
+    assert title == f"Drift: {line.slope:+.3g} ± {line.stderr:.2g} per day"
 
 
 def test_no_recommendation_before_a_result():

@@ -84,8 +84,9 @@ def test_one_dimension(any_rules):
         ([(-3, 0.5), (-3, 3), (0, 0)], [0.5, -2, 0]),
         (scipy.optimize.Bounds(-1, 2), [1, -1, 0.5]),
         ([(None, 0.5), (-1, None), (None, None)], [0.5, -1, 0.5]),
+        ([(-1e20, 0.5), (-1e308, 1e308), (0, 1)], [0.5, -2, 0.5]),
     ],
-    ids=["pinned", "Bounds", "one-sided"],
+    ids=["pinned", "Bounds", "one-sided", "huge"],
 )
 def test_bounds(rules, bounds, answer):
     fun = recorded(bowl)

@@ -1,5 +1,7 @@
 """The rules for a space in which every parameter is pinned."""
 
+import math
+
 import numpy as np
 
 from tobyqa.arrays import Array
@@ -30,9 +32,10 @@ class Pinned(Rules):
         times, values = ages[kept], self._history.values[kept]
         drift, error = 0.0, np.inf
         if np.ptp(times) > 0:
-            from scipy.stats import linregress  # slow to import
-
-            line = linregress(times, values)
-            drift, error = float(line.slope), float(line.stderr) if len(times) > 2 else np.inf
+            lags = times - times.mean()
+            drift = float(lags @ (values - values.mean()) / (lags @ lags))
+            if len(times) > 2:
+                misfit = math.hypot(*(values - values.mean() - drift * lags))
+                error = misfit / math.sqrt((len(times) - 2) * (lags @ lags))
         value = float(np.mean(values - drift * times))
         return Estimate(self.domain.start, value, drift, error, drift * ages)
