@@ -9,9 +9,11 @@ time on one thread, and a GPU by the wall clock.
 """
 
 import argparse
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from operator import call
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +34,7 @@ from optverify.training.network import ResNet
 from optverify.training.settings import Hyperparameters
 from optverify.training.trainer import Trainer, learning_rate_shape
 
-VALUES = Hyperparameters(0.3, 0.2, 2e-3, 0.05, 0.05, 0.1)
+VALUES = Hyperparameters(0.3, 0.2, 2e-3, 0.01, 0.02, 0.1)
 GPU_LOADER_WORKERS = 8
 
 
@@ -148,7 +150,6 @@ def main() -> None:
 
     torch.backends.cudnn.deterministic = True  # as in the pipeline
     lanes = [ours(images, config, task) for _ in range(LANES[config.device])]
-    torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark = False, True
     loops: dict[str, Sequence[Callable[[int], float]]] = {
         "ours, one at a time": lanes[:1],
         "plain DataLoader loop": [OrdinaryLoop(images, config, task, tuned=False)],
@@ -162,10 +163,16 @@ def main() -> None:
     with ThreadPoolExecutor(len(lanes)) as pool:
         for turn in range(arguments.rounds + 1):  # the first turn only warms up
             for name, trainers in loops.items():
+                rival = isinstance(trainers[0], OrdinaryLoop)  # may pick its fastest kernels
+                torch.backends.cudnn.benchmark, torch.backends.cudnn.deterministic = (
+                    rival,
+                    not rival,
+                )
+                seeds = range(10 * turn, 10 * turn + len(trainers))
                 began = clock()
-                running = [pool.submit(train, 10 * turn + i) for i, train in enumerate(trainers)]
-                accuracies = [training.result() for training in running]
+                accuracies = list((pool.map if len(seeds) > 1 else map)(call, trainers, seeds))
                 speed = len(trainers) / (clock() - began)
+                print(f"turn {turn}, {name}: {speed:.3f} a second, {accuracies}", file=sys.stderr)
                 rows += [(name, speed, accuracy) for accuracy in accuracies if turn]
     table = pd.DataFrame(rows, columns=["loop", "speed", "accuracy"]).groupby("loop", sort=False)
     summary = table.agg(

@@ -11,4 +11,4 @@ space:
   dropout: {low: 0.0, high: 0.5}
   augmentation: {low: 0.0, high: 0.6}
   label_smoothing: {low: 0.0, high: 0.3}
-drift: {noise: 0.4, window: 5, concentration: 0.3}
+drift: {noise: 0.45, window: 5, concentration: 0.3}

@@ -1,6 +1,8 @@
 import sys
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from optverify.config import resolve
 from optverify.errors import InputError
 from optverify.fingerprint import code_fingerprint
@@ -15,3 +17,11 @@ if workflow.is_main_process:
 OUT = f"{SETTINGS.results}/{SETTINGS.preset}"
 LOGS = f"{OUT}/logs"
 RECORDED = Path(workflow.basedir, "results", "recorded")
+RUN_LOCK = FileLock(f"{OUT}/.lock", blocking=False, thread_local=False)
+
+
+onstart:
+    try:
+        RUN_LOCK.acquire()
+    except Timeout:
+        sys.exit(f"Another run is writing to {OUT}. Wait for it, or set `results` to another folder.")

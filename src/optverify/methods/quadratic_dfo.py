@@ -2,6 +2,7 @@
 
 import warnings
 
+import numpy as np
 import pybobyqa
 from greenlet import getcurrent, greenlet
 
@@ -19,15 +20,19 @@ class QuadraticDFO(Method):
         self.radius = radius
         self.noise_mode = noise_mode
         self.solver = greenlet(self._solve)
-        self.wanted: Array = self.solver.switch()
+        self.wanted = start
 
     def ask(self, time: float) -> Array:
         return self.wanted
 
     def tell(self, point: Array, time: float, loss: float) -> None:
         super().tell(point, time, loss)
-        if not self.solver.dead:  # once it has returned, `wanted` stays its answer
+        if np.isnan(self.losses).all():  # nothing can stand in for a failure yet: start elsewhere
+            self.wanted = self.random_point()
+        elif not self.solver.dead:  # once it has returned, `wanted` stays its answer
             with warnings.catch_warnings(action="ignore"):
+                if not self.solver:
+                    self.solver.switch()  # its first request is for the point just told
                 self.wanted = self.solver.switch(self.finite_losses()[-1])
 
     def recommend(self) -> Array:
@@ -39,11 +44,11 @@ class QuadraticDFO(Method):
         assert caller is not None
         result = pybobyqa.solve(
             lambda point: caller.switch(point.clip(0.0, 1.0)),
-            self.start,
+            self.points[-1],
             bounds=([0.0] * len(self.start), [1.0] * len(self.start)),
             npt=2 * len(self.start) + 1,
             rhobeg=self.radius,
-            maxfun=self.budget,
+            maxfun=self.budget - len(self.points) + 1,
             objfun_has_noise=self.noise_mode,
             do_logging=False,
         )

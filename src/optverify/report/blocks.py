@@ -38,7 +38,14 @@ class Table:
     folded: bool = False  # long tables open on a click
 
 
-Block = Text | Plot | Table
+@dataclass(frozen=True)
+class Listing:
+    title: str
+    text: str  # shown as typed, after a click
+    claims: tuple[str, ...] = ()
+
+
+Block = Text | Plot | Table | Listing
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def drift_summary(probe: pd.DataFrame) -> pd.DataFrame:
     """One row per scenario; every figure is a mean over seeds."""
     curves, changes = centre_curves(probe), network_changes(probe)
     centre = curves.groupby(["scenario", "seed"], sort=False)
-    clean = curves[curves.scenario == "static"].set_index("seed").accuracy
+    clean = curves[curves.scenario == "static"].groupby("seed").accuracy.first()
     networks = changes.groupby(["scenario", "seed"], sort=False)
 
     def rank_correlation(first: str, second: str) -> pd.Series:

@@ -1,0 +1,25 @@
+import pandas as pd
+import pytest
+
+from optverify.claims import Claim
+from optverify.report.blocks import Listing, Section, Table, Text
+from optverify.report.page import render
+
+MARKUP = '<script>alert("x")</script>'
+
+
+def test_markup_in_any_text_stays_text():
+    blocks = [
+        Text(MARKUP, ("id",)),
+        Table(MARKUP, MARKUP, pd.DataFrame({MARKUP: [MARKUP]})),
+        Listing(MARKUP, MARKUP),
+    ]
+    claim = Claim("id", MARKUP, "refuted", MARKUP)
+    page = render(MARKUP, [Section("s", MARKUP, MARKUP, [claim], blocks)])
+    assert "<script>" not in page
+    assert page.count("&lt;script&gt;") >= 12
+
+
+def test_a_claim_with_no_evidence_to_link_to_is_refused():
+    with pytest.raises(Exception, match="lonely"):
+        render("cpu", [Section("s", "", "", [Claim("lonely", "", "supported", "")])])

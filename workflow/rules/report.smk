@@ -1,0 +1,30 @@
+from optverify.fingerprint import SOURCE_ROOT
+from optverify.provenance import changed_parts, read_provenance
+
+RECORDS = sorted(tables.parent for tables in RECORDED.glob("*/stage2"))
+
+
+rule write_report:
+    input:
+        rules.stage1.input,
+        rules.gate.output,
+        stage2_results,
+        expand(rules.analyse_recorded_stage2.output, run=[record.name for record in RECORDS]),
+        SOURCE_ROOT / "optverify" / "report" / "page.html.j2",
+    output:
+        report(f"{OUT}/report.html", category="Report"),
+        report(f"{OUT}/claims.json", category="Report"),
+    log:
+        f"{LOGS}/report.log",
+    params:
+        preset=SETTINGS.preset,
+        records=[str(record) for record in RECORDS],
+        code=code_fingerprint("optverify.report.assemble"),
+        outdated=[changed_parts(read_provenance(record)) for record in RECORDS],
+    script:
+        "../scripts/write_report.py"
+
+
+rule report:
+    input:
+        rules.write_report.output,
