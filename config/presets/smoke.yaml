@@ -1,7 +1,7 @@
 # Checks that the workflow runs. With two seeds it is no evidence of anything.
 data: digits
 image_size: 8
-training: {blocks: [1, 1], width: 4, stem_stride: 1, steps: 20, batch_size: 32, flip: false, shift: 0}
+training: {blocks: [1, 1], width: 8, stem_stride: 1, steps: 24, batch_size: 32, flip: false, shift: 0}
 split: {held_out: 0.5, train: 1.0}
 space:
   learning_rate: {low: 0.06, high: 0.6, log: true}

@@ -13,7 +13,7 @@ from optverify.errors import InputError
 def logged(path: str) -> Iterator[None]:
     """Send our messages and any warning or error both to `path` and to the terminal."""
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    handlers = [logging.FileHandler(path, "w", "utf-8"), logging.StreamHandler(sys.stderr)]
+    handlers = (logging.FileHandler(path, "w", "utf-8"), logging.StreamHandler(sys.stderr))
     logging.basicConfig(
         format="%(asctime)s %(message)s", datefmt="%H:%M:%S", handlers=handlers, force=True
     )

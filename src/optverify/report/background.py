@@ -8,7 +8,7 @@ import pandas as pd
 import yaml
 
 from optverify.provenance import changed_parts
-from optverify.report.blocks import Listing, Section, Table
+from optverify.report.blocks import Block, Listing, Section, Table
 
 DEPARTURES = {
     "The ratio": "The proposal subtracts the drift where it should add it. The method under test "
@@ -49,7 +49,7 @@ def with_provenance(section: Section, provenance: Mapping[str, Any]) -> Section:
         "work that was already cached is not counted",
     }
     config = yaml.safe_dump(provenance["config"], default_flow_style=None, sort_keys=False)
-    blocks = [
+    blocks: list[Block] = [
         Table("Provenance", "", pd.DataFrame(facts.items(), columns=["item", "value"])),
         Listing("Resolved config", config),
     ]

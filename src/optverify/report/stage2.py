@@ -144,7 +144,7 @@ def _drift_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
             plots.drift_curves(tables["drift_curves"]),
         ),
         Plot(
-            "Real drift is not additive",
+            "How far the drift is from additive",
             "Random configurations under monotone drift. If the drift were additive, as the method "
             "assumes, the left panel would be a level line. The right panel shows how well the "
             "loss, which methods see, tracks accuracy, by which they are scored.",

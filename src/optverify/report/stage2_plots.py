@@ -78,8 +78,8 @@ def paired_differences(pairs: pd.DataFrame, tests: pd.DataFrame) -> Figure:
         test = _rows_of(h, tests).iloc[0]
         span = 100 * test[["mean_difference", "ci_low", "ci_high"]].to_numpy(float)
         _strip(axis, place, 100 * _rows_of(h, pairs).difference, span, colour(h.method))
-        where = {"xycoords": ("axes fraction", "data"), "va": "center", "fontsize": 8}
-        axis.annotate(f"Holm p = {test.p_holm:.2g}", (1.01, place), **where)
+        margin = axis.get_yaxis_transform()
+        axis.text(1.01, place, f"Holm p = {test.p_holm:.2g}", transform=margin, va="center")
     axis.axvline(0, color=BLACK, lw=0.8)
     axis.set_yticks(range(len(shown)), [_label(h) for h in shown])
     axis.set(xlabel="difference in test accuracy (points)", ylim=(len(shown) - 0.4, -0.6))

@@ -29,10 +29,10 @@ class Hypothesis:
     def judged(self, test: dict[str, Any]) -> Claim:
         """`test` is this hypothesis's row of the table of tests."""
         counted = self.measure == CATASTROPHIC
-        scale, unit = (1, "updates a run") if counted else (100, "accuracy points")
+        scale, unit = (1, "updates a run") if counted else (100, "points")
         mean, low, high = (scale * test[key] for key in ("mean_difference", "ci_low", "ci_high"))
         outcome = verdict(-mean if counted else mean, test["p_holm"])
-        interval = f"95% interval {low:+.2f} to {high:+.2f}" if low > -1e9 else "no finite interval"
+        interval = f"95%: {low:+.2f} to {high:+.2f}" if low > -1e9 else "no finite interval"
         evidence = f"{mean:+.2f} {unit} ({interval}), Holm p = {test['p_holm']:.2g}."
         if outcome == "inconclusive":
             needed = test["seeds_to_settle"]

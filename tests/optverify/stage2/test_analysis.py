@@ -72,7 +72,7 @@ def test_verdicts_follow_the_tables(root):
         "default-beats-gp-bo": "not run",
         "default-beats-quadratic-dfo": "not run",
     }
-    assert claims["proposal-beats-random"].evidence.startswith("+2.00 accuracy points")
+    assert claims["proposal-beats-random"].evidence.startswith("+2.00 points")
     assert claims["fewer-catastrophic-updates"].evidence.startswith("-2.00 updates")
     assert "seeds would probably settle it" in claims["proposal-beats-quadratic-dfo"].evidence
     first = pd.read_csv(root / "out" / "tests.csv").iloc[0]
