@@ -1,0 +1,211 @@
+"""One descent of the local phase: from a start to the bottom of its basin."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from tobyqa.arrays import Array
+from tobyqa.rules.adaptive import local_terms as term
+from tobyqa.rules.adaptive.local_model import Fit
+from tobyqa.rules.adaptive.local_moves import CAUTION, Move, Outlook, best_of
+from tobyqa.rules.adaptive.local_record import Record, key
+from tobyqa.rules.adaptive.local_terms import Shape, lengths
+from tobyqa.rules.adaptive.local_window import Window
+from tobyqa.rules.base import Domain, Observation, Proposal
+
+WORTH = 1.0  # a step is evaluated if it gains this many standard deviations of the noise,
+EXPLORE = 2.0  # and this many times what a probe would teach
+VISIT_EVERY = 3  # batches of probes between evaluations of the centre itself
+STRETCH_RATE = 0.03
+LEAST_REACH, MOST_REACH = 1e-13, 1e12
+STILL = 1e-8
+SETTLED = 0.3  # progress of fewer standard deviations of the noise is no progress
+
+
+@dataclass(frozen=True, eq=False)
+class Step(Proposal):
+    """A move that is evaluated before the centre follows it."""
+
+    move: Move
+    expected: float  # the centre's value then, as the fit has its values, and
+    blur: float  # the variance of an evaluation about that
+
+
+class Descent:
+    """Steps while a step gains more than a probe would teach; otherwise probes.
+
+    Where the gain is lost in the noise, the centre follows the model without an evaluation.
+    """
+
+    def __init__(
+        self, domain: Domain, rng: np.random.Generator, record: Record, radius: float
+    ) -> None:
+        self.domain, self.rng, self.record = domain, rng, record
+        self.window = Window(record, len(domain.start), radius)
+        self.centre = self._previous = domain.start
+        self.shape: Shape | None = None
+        self.reach = self._stride = 1.0  # typical lengths, in the metric, of a probe and of a step
+        self.queue: deque[Array] = deque()
+        self._awaited: tuple[Step, Fit] | None = None
+        self._turn = self._unvisited = 0
+        self._daring = 1.0  # a failure may have been chance, so each good step goes nearer to it
+        self.patience = 40 + 10 * len(self.centre)  # evaluations between checks of progress
+        self.evaluations = 0
+        self._checkpoint = self._rest = self.centre, 0  # points, and when the centre was there
+        self.settled_at: int | None = None  # evaluations after which no progress has been seen
+        self._average = self.centre, 0  # of the centres since then, and their number
+
+    def observe(self, index: int, observation: Observation) -> None:
+        self.evaluations += 1
+        self.window.add(index)
+        if self._awaited and observation.proposal is self._awaited[0]:
+            self._judge(*self._awaited, observation)
+            self._awaited = None
+
+    def fit(self) -> Fit | None:
+        """None while the values show no shape. Changes nothing."""
+        centre = self.centre
+        if self.window.members and not len(self.window.safe(centre[None])):
+            points = self.record.history.points[self.window.members]
+            centre = points[lengths(points - centre).argmin()]
+        return self.window.fit(centre, self.shape)
+
+    def answer(self, fit: Fit) -> Move:
+        """The recommendation. Changes nothing."""
+        if self.window.near_failure(fit, fit.centre, self.reach) or len(fit.sample.ages) < 4:
+            tried = fit.sample.points  # nothing untried can be trusted
+            return best_of(fit, tried[np.argsort(lengths(fit.offsets(tried)))[:10]])
+        outlook = Outlook(fit, self.domain, self.reach)
+        move = outlook.best_move(self._stride, self._landmarks(fit), self.window.safe)
+        if self.settled_at is not None:
+            # The window forgets, but the mean of many centres goes on averaging the noise.
+            point = self.domain.snap(self._average[0][None])
+            mean, variance = (float(part[0]) for part in fit.change(point))
+            if mean - move.mean < 2 * np.sqrt(variance):
+                return Move(point[0], 0.0, mean, variance)
+        return move
+
+    def propose(self, pending: Array) -> Proposal | None:
+        """None if the model has nothing new to try. May raise LinAlgError."""
+        waiting = {key(point) for point in pending}
+        while self.queue:
+            if key(point := self.queue.popleft()) not in waiting:
+                return Proposal(point, "geometry")
+        if (fit := self.fit()) is None:
+            return None
+        self.window.adopt(fit)
+        self.centre, self.shape = fit.centre, fit.shape
+        self._turn += 1
+        outlook = Outlook(fit, self.domain, self.reach)
+        safe = partial(self.window.safe, daring=self._daring)
+        move = outlook.best_move(self._stride, self._landmarks(fit), safe)
+        stakes = outlook.stakes(move.length)
+        self._check_progress(fit, move)
+
+        gain = -move.mean
+        pays = gain > max(WORTH * np.sqrt(fit.noise), EXPLORE * outlook.loss(stakes) / len(stakes))
+        proposal: Proposal | None
+        if pays and not self._awaited and self._is_new(move.point, waiting):
+            proposal = self._step(fit, move)
+            self._stride = np.sqrt(self._stride * max(move.length, self.reach / 4))
+            self._set_reach(move.length, rate=0.1)
+        else:
+            proposal = self._probe(outlook, move, stakes, waiting)
+        # Learning costs more than all the rest, so a run of steps shares it.
+        if not isinstance(proposal, Step) or self._turn % 2 == 0 or len(fit.sample.ages) <= 50:
+            self._learn(outlook, stakes)
+        return proposal
+
+    def _step(self, fit: Fit, move: Move) -> Step:
+        step = Step(move.point, "step", move, *fit.forecast())
+        self._awaited, self._unvisited = (step, fit), 0
+        return step
+
+    def _probe(
+        self, outlook: Outlook, move: Move, stakes: Array, waiting: set[bytes]
+    ) -> Proposal | None:
+        def allowed(points: Array) -> Array:
+            distinct = {key(point): point for point in self.window.safe(points)}
+            new = [point for point in distinct.values() if self._is_new(point, waiting)]
+            return np.array(new).reshape(-1, points.shape[1])
+
+        fit = outlook.fit
+        probes = outlook.probes(move.point, stakes, allowed, self.rng)
+        spans = lengths((probes - move.point) @ fit.shape.metric)
+        if len(spans):
+            self._set_reach(np.exp(np.log(spans + LEAST_REACH).mean()), rate=0.5)
+        else:  # hemmed in by failures, or by discrete neighbours that are all known
+            self._set_reach(self.reach * self.rng.choice([0.25, 4.0]), rate=0.5)
+        self._stride = np.sqrt(self._stride * self.reach)
+        self.queue.extend(probes)
+        unseen = self._is_new(move.point, waiting)
+        if unseen and self.window.near_failure(fit, move.point, max(self.reach, move.length)):
+            if not self._awaited:
+                return self._step(fit, move)
+        else:
+            self._previous, self.centre = self.centre, move.point
+            self._unvisited += 1
+            if unseen and self._unvisited >= VISIT_EVERY:
+                self._unvisited = 0
+                self.queue.append(move.point)
+        return Proposal(self.queue.popleft(), "geometry") if self.queue else None
+
+    def _judge(self, step: Step, fit: Fit, observation: Observation) -> None:
+        """Weigh the one new value against what the model expected, and follow the step or not."""
+        move, sample = step.move, fit.sample
+        seen = (observation.value - sample.plain(0.0, observation.time)) / fit.shape.unit
+        ticks = (observation.time - sample.now) / sample.tick
+        seen -= step.expected + fit.drift * (ticks - 1)
+        share = move.variance / (move.variance + step.blur)
+        change = move.mean + share * (seen - move.mean)
+        if change + CAUTION * np.sqrt(share * step.blur) < 0 and seen < 5 * np.sqrt(step.blur):
+            self._previous, self.centre = self.centre, observation.point
+            self._daring = min(4 * self._daring, 100.0)
+        elif not seen <= 2 * np.sqrt(step.blur):  # worse, or failed
+            self._daring = 1.0
+            self._stride = max(min(self._stride, move.length / 4), LEAST_REACH)
+
+    def _learn(self, outlook: Outlook, stakes: Array) -> None:
+        fit = outlook.fit
+        shape, shares, worth = fit.learn(stakes)
+        self.shape = replace(
+            shape,
+            metric=fit.shape.stretched(outlook.directions, outlook.curvatures, STRETCH_RATE),
+            weights=self.window.within_scatter(shape, self.reach),
+        )
+        noisy = shares[[term.WALK, term.WAVE, term.HEIGHT, term.NOISE]].sum() > 2
+        self.queue.extend(self.window.due_repeat(noisy))
+        self.window.trim(fit.sample, worth)
+
+    def _check_progress(self, fit: Fit, move: Move) -> None:
+        mean, count = self._average
+        self._average = mean + (move.point - mean) / (count + 1), count + 1
+        if np.abs(move.point - self._rest[0]).max() > STILL:
+            self._rest = move.point, self.evaluations
+        # Without noise, a centre that has stopped is soon known to have stopped for good.
+        if self.evaluations - self._rest[1] > self.patience / 4 and fit.noise < STILL**2:
+            self.settled_at = self.settled_at or self._rest[1]
+            self._average = move.point, 0
+            return
+        point, then = self._checkpoint
+        if self.evaluations - then < self.patience:
+            return
+        means, _ = fit.change(point[None])
+        far = lengths(fit.offsets(point[None]))[0] > 3 * self.reach  # beyond what the model knows
+        lost_in_noise = not far and means[0] - move.mean < SETTLED * np.sqrt(fit.noise)
+        if lost_in_noise:
+            self.settled_at = then if self.settled_at is None else self.settled_at
+        else:
+            self.settled_at, self._average = None, (move.point, 0)
+        self._checkpoint = move.point, self.evaluations
+
+    def _landmarks(self, fit: Fit) -> Array:
+        return np.array([self._previous, fit.sample.points[fit.sample.heights.argmin()]])
+
+    def _is_new(self, point: Array, waiting: set[bytes]) -> bool:
+        return not self.record.visited(point) and key(point) not in waiting
+
+    def _set_reach(self, length: float, rate: float) -> None:
+        self.reach = min(max(self.reach ** (1 - rate) * length**rate, LEAST_REACH), MOST_REACH)

@@ -1,0 +1,58 @@
+"""Which of two points is better? Under drift, only values taken side by side can tell."""
+
+import numpy as np
+
+from tobyqa.arrays import Array
+from tobyqa.rules.adaptive.local_record import key
+from tobyqa.rules.base import Observation, Proposal
+
+ORDER = (0, 1, 1, 0, 1, 0, 0, 1)  # Thue and Morse's, which cancels linear and quadratic drift
+
+
+class Duel:
+    LENGTH = len(ORDER)
+
+    def __init__(self, holder: Array, challenger: Array) -> None:
+        self._points = holder, challenger
+        self._unasked = [] if np.array_equal(holder, challenger) else list(ORDER)
+        self._asked: dict[Proposal, int] = {}
+        self._results: list[tuple[int, float, float]] = []  # side, time, value
+
+    @property
+    def over(self) -> bool:
+        return not self._unasked and not self._asked
+
+    def propose(self, pending: Array) -> Proposal | None:
+        """None while the point that is due, or the last result, is still being evaluated."""
+        if not self._unasked or key(self._points[self._unasked[0]]) in map(key, pending):
+            return None
+        side = self._unasked.pop(0)
+        proposal = Bout(self._points[side], "repeat")
+        self._asked[proposal] = side
+        return proposal
+
+    def take(self, observation: Observation) -> bool:
+        """Whether the observation is one of the duel's."""
+        if observation.proposal not in self._asked:
+            return False
+        side = self._asked.pop(observation.proposal)
+        if not np.isnan(observation.value):
+            self._results.append((side, observation.time, observation.value))
+        return True
+
+    def challenger_won(self) -> bool:
+        """The holder stays unless it is beaten by two standard errors, or always failed."""
+        sides, times, values = np.array(self._results).reshape(-1, 3).T
+        if sides.all() or not sides.any():
+            return bool(sides.any())
+        lags = (times - times.mean()) / (np.ptp(times) or 1.0)
+        scaled = (values - values.mean()) / (np.ptp(values) or 1.0)
+        effects = np.column_stack([sides, np.ones(len(sides)), lags, lags**2])
+        weights = np.linalg.pinv(effects)
+        residuals = scaled - effects @ weights @ scaled
+        variance = residuals @ residuals / max(len(sides) - 4, 1) * (weights[0] @ weights[0])
+        return bool(weights[0] @ scaled < -2 * np.sqrt(variance))
+
+
+class Bout(Proposal):
+    """One evaluation of a duel, which knows it by its identity."""

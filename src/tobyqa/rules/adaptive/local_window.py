@@ -1,0 +1,138 @@
+"""The observations that one descent fits: a bounded number, so that a turn's cost stays flat."""
+
+from collections import deque
+
+import numpy as np
+
+from tobyqa.arrays import Array
+from tobyqa.rules.adaptive import local_terms as term
+from tobyqa.rules.adaptive.local_model import Fit
+from tobyqa.rules.adaptive.local_record import Indices, Record, Sample
+from tobyqa.rules.adaptive.local_terms import Shape, lengths
+
+LEAST_MEMORY, MOST_MEMORY = 60, 150
+MEMORY_FACTOR = 2.0
+AGEING = 0.0
+FIRST_LESSONS = 8  # rounds of learning before the first fit is used
+PROTECTED = 8  # the latest points, which tell the drift, are never dropped
+REPEAT_GAPS = {True: 12, False: 30}  # evaluations between repeats, with and without noise
+TIME_TERMS = [term.NOISE, term.WALK, term.WAVE, term.MOVING]
+
+
+class Window:
+    def __init__(self, record: Record, n: int, radius: float) -> None:
+        self.record, self.radius = record, radius
+        wanted = int(MEMORY_FACTOR * (n + 1) * (n + 2))
+        self.memory = max(min(wanted, MOST_MEMORY), LEAST_MEMORY, 4 * n)
+        self.members: list[int] = []
+        self.inherited = False  # whether most members were proposed by someone else
+        self._failures: deque[int] = deque(maxlen=30)
+        self.setbacks = 0  # evaluations in a row that failed or were huge
+        self._repeated = len(record)
+
+    def add(self, index: int) -> None:
+        failed = np.isnan(self.record.history.values[index])
+        (self._failures if failed else self.members).append(index)
+
+    def sample(self, unit: float = 0.0) -> Sample:
+        sample = self.record.sample(np.array(self.members), unit)
+        if len(sample.members) <= 2 * self.memory:
+            return sample
+        # A flood of results from elsewhere: keep the latest and the lowest.
+        half = self.memory // 2
+        lowest = sample.members[np.argsort(sample.heights, kind="stable")[:half]]
+        return self.record.sample(np.union1d(lowest, sample.members[-half:]), unit)
+
+    def fit(self, centre: Array, shape: Shape | None) -> Fit | None:
+        """Without a shape, one is learned first. None if the values show none."""
+        if not self.members:
+            return None
+        if shape is not None:
+            return Fit(self.sample(shape.unit), centre, shape)
+        sample = self.sample()
+        heights = sample.heights[sample.heights > 64 * sample.rounding]
+        if len(sample.members) < 3 or not heights.size:
+            return None
+        if self.inherited or not (sample.points == centre).all(axis=1).any():
+            centre = sample.points[sample.heights.argmin()]
+        spans = lengths(sample.points - centre)
+        radius = np.median(spans[spans > 0]) if self.inherited and spans.any() else self.radius
+        shape = Shape(np.eye(len(centre)) / radius, float(np.median(heights)))
+        for lesson in range(FIRST_LESSONS * (1 + self.inherited)):
+            fit = Fit(sample, centre, shape)
+            shape = fit.learn(shape.metric)[0]
+            if self.inherited and lesson == FIRST_LESSONS:  # the drift is known better by now
+                centre = sample.points[(sample.values / shape.unit - fit.centre_values()).argmin()]
+        return Fit(sample, centre, shape)
+
+    def drift(self, fit: Fit) -> tuple[Array, float]:
+        """The centre's value at each member's time, and its slope in time, in the user's units."""
+        sample, unit = fit.sample, fit.shape.unit
+        course = sample.plain(unit * fit.centre_values(), self.record.history.times[sample.members])
+        return course, sample.drift + unit * fit.drift / sample.tick
+
+    def adopt(self, fit: Fit) -> None:
+        """Take the fit's view of the drift, and of which values are huge."""
+        members = fit.sample.members
+        if len(members) < len(self.members) <= 2 * self.memory:
+            self._failures.extend(np.setdiff1d(self.members, members).tolist())
+        self.members = members.tolist()
+        self.setbacks = sum(index > self.members[-1] for index in self._failures)
+        course, drift = self.drift(fit)
+        self.record.adopt(members, self.record.anchored(members, course), drift)
+
+    def trim(self, sample: Sample, worth: Array) -> None:
+        """Drop the members that tell least about the gradient, the old before the young."""
+        if (surplus := len(self.members) - self.memory) > 0:
+            since = len(self.record) - sample.members
+            worth = np.where(since > 4 * self.memory, -1.0, worth / since**AGEING)
+            worth[-PROTECTED:] = np.inf
+            kept: Indices = np.delete(sample.members, np.argsort(worth, kind="stable")[:surplus])
+            self.members = kept.tolist()
+
+    def safe(self, points: Array, daring: float = 1.0) -> Array:
+        """The points less than `daring` times as far from a member as from any recent failure."""
+        if not self._failures:
+            return points
+        known = self.record.history.points
+        gaps = [
+            _nearest(points, known[list(indices)]) for indices in (self.members, self._failures)
+        ]
+        found: Array = points[gaps[0] < daring**2 * gaps[1]]
+        return found
+
+    def near_failure(self, fit: Fit, point: Array, reach: float) -> bool:
+        offsets = (self.record.history.points[list(self._failures)] - point) @ fit.shape.metric
+        return bool((lengths(offsets) < 4 * reach).any())
+
+    def due_repeat(self, noisy: bool) -> list[Array]:
+        """Now and then, the point that was the latest at the last such time."""
+        if len(self.record) - self._repeated <= REPEAT_GAPS[bool(noisy)]:
+            return []
+        index = max((i for i in self.members if i < self._repeated), default=self.members[-1])
+        self._repeated = len(self.record)
+        return [self.record.history.points[index].copy()]
+
+    def within_scatter(self, shape: Shape, reach: float) -> Array:
+        """The weights, with noise and drift held to what repeats allow.
+
+        The likelihood alone may take a poor fit for noise. Probes then stay far apart to beat that
+        noise, the fit stays poor, and the descent stalls.
+        """
+        weights = shape.weights.copy()
+        variance, freedom = self.record.scatter(shape.unit)
+        if freedom and variance < 1e100:
+            most = 2 * variance * 10 ** (3 / freedom)  # a generous upper confidence bound
+            limits = most * np.array([1, 0.2, 30, reach**-2]) + 1e-200
+            least = 1e-12 * np.minimum(limits, 1.0)  # so that they can recover if noise sets in
+            weights[TIME_TERMS] = np.clip(weights[TIME_TERMS], least, limits)
+        return weights
+
+
+def _nearest(points: Array, others: Array) -> Array:
+    """The squared distance from each point to the nearest of `others`."""
+    origin = points[:1].sum(axis=0)  # measuring from among the points keeps small distances exact
+    points, others = points - origin, others - origin
+    squares = lengths(points)[:, None] ** 2 + lengths(others) ** 2 - 2 * points @ others.T
+    found: Array = squares.min(axis=1)
+    return found
