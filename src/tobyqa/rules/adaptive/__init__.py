@@ -1,5 +1,5 @@
 """The default rules: they ask for no noise level, ridge or drift rate."""
 
-from tobyqa.rules.adaptive.wide import Wide as Adaptive
+from tobyqa.rules.adaptive.phases import Adaptive
 
 __all__ = ["Adaptive"]

@@ -9,12 +9,12 @@ from tobyqa.rules.adaptive.cube import Cube
 from tobyqa.rules.adaptive.surrogate import Surrogate
 from tobyqa.saddle import SaddleSystem
 
-OPTIMISM = 2.0  # standard deviations, in the search for candidates
+OPTIMISM = 2.6  # standard deviations, in the search for candidates
 LAST_OPTIMISM = 0.8
 TAPER = 12  # the last trials, over which optimism falls
-CAUTION = 0.35  # standard deviations held against a recommendation
+CAUTION = 0.4  # standard deviations held against a recommendation
 REPEAT_DISCOUNT = 0.2  # a repeat must be five times as useful as the best new point
-LEADERS = 7
+LEADERS = 5
 SCATTERED, SEARCHED = 12, 8
 NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(8)
 NODE_WEIGHTS /= NODE_WEIGHTS.sum()
@@ -117,7 +117,7 @@ def next_point(
     return chosen
 
 
-NUDGE = 0.03
+NUDGE = 0.04
 
 
 def recommendation(outlook: Outlook, cube: Cube, trials: Array) -> Array:

@@ -10,24 +10,29 @@ import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive.kernel import TERMS, Features, Kernel, features
+from tobyqa.rules.adaptive.surprises import absorb
 from tobyqa.rules.adaptive.timeline import Drift, Timeline
 from tobyqa.rules.adaptive.warp import USUAL_KNEE, Warp
 from tobyqa.saddle import SaddleSystem
 
 # Log-normal priors, as (median, log-sd), on variances relative to that of the warped values.
 VARIANCE_PRIORS = {
-    "smooth": (0.6, 1.5),
+    "smooth": (1.0, 1.5),
     "quadratic": (0.15, 1.5),
     "slope": (0.5, 1.5),
-    "curves": (0.3, 1.5),
+    "curves": (0.15, 1.5),
     "bowl": (0.06, 1.5),
     "wander": (0.025, 2.0),
-    "noise": (0.03, 1.5),
-    "reshaping": (0.01, 2.0),
+    "noise": (0.02, 1.5),
+    "reshaping": (0.03, 2.0),
 }
-RELEVANCE_PRIOR = (9.0, 1.4)  # the median is shared out among the parameters
+RELEVANCE_PRIOR = (11.0, 1.2)  # the median is shared out among the parameters
 BOWL = 0.17  # the prior expects the edges of the box to be a little worse than its middle
 JITTER = 1e-9
+TAILS = 0.12
+POWER = 1.0
+BROWN = 0.0
+MIX = 1.0
 LONGEST_STEP = 1.5  # of a log weight, in one update
 
 
@@ -78,12 +83,27 @@ class Surrogate:
                 *shapes,
                 self.wander * timeline.wander,
                 self.noise * np.eye(count),
-                reshaping * staleness * staleness[:, None] * self.shape,
+                reshaping
+                * (
+                    (1 - BROWN) * (staleness * staleness[:, None]) ** POWER
+                    + BROWN * np.minimum(staleness, staleness[:, None])
+                )
+                * (
+                    MIX * self.shape
+                    + (1 - MIX)
+                    * 4
+                    * points.offsets
+                    @ (points.offsets * self.kernel.relevance).T
+                    / 2
+                ),
             ]
         )
         self.covariance = self._terms.sum(axis=0)
         self.covariance.flat[:: count + 1] *= 1 + JITTER
-        self.inverse = SaddleSystem(self.covariance, timeline.effects).inverse()
+        inverse = SaddleSystem(self.covariance, timeline.effects).inverse()
+        self.inverse, events, is_jump = absorb(inverse, residuals, timeline.jumps)
+        self.covariance += events @ events.T
+        self._jumps = events[:, is_jump]
         solution = self.inverse[:, :count] @ residuals
         self.multipliers, self.coefficients = solution[:count], solution[count:]
         self.fitted = self.shape @ self.multipliers + BOWL * points.bowl
@@ -100,7 +120,8 @@ class Surrogate:
         slope = self.belief.drift.slope
         if timeline.span:
             slope += self.coefficients[1] / gain / timeline.span
-        departures = self.wander / gain * (timeline.wander @ self.multipliers)
+        departures = self.wander * (timeline.wander @ self.multipliers)
+        departures = (departures + self._jumps @ (self.multipliers @ self._jumps)) / gain
         return Drift(float(slope), timeline.times[timeline.order], departures[timeline.order])
 
     def slope_error(self) -> float:
@@ -124,9 +145,11 @@ class Surrogate:
         traces = np.concatenate([traces, self._terms.reshape(-1, count**2) @ precision.ravel()])
         score = (multipliers @ products - traces) / 2
         information = products.T @ precision @ products / 2
+        departure = self.belief.log_weights - prior.log_medians
+        pull = 1 / (prior.log_sds**2 + TAILS * departure**2)
         # The extra diagonal keeps the step short where the data are far from what was expected.
-        information.flat[:: len(score) + 1] += np.abs(score) / 2 + prior.log_sds**-2
-        score -= (self.belief.log_weights - prior.log_medians) / prior.log_sds**2
+        information.flat[:: len(score) + 1] += np.abs(score) / 2 + pull
+        score -= departure * pull
         step = np.linalg.solve(information, score).clip(-LONGEST_STEP, LONGEST_STEP)
         knee = self.warp.likely_knee(precision, self._shift, count - columns)
         belief = Belief(self.belief.log_weights + step, knee, self.drift())

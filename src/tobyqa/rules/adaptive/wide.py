@@ -15,7 +15,7 @@ from tobyqa.rules.adaptive.timeline import Timeline, floor_drift, looseness
 from tobyqa.rules.base import Domain, Estimate, Observation, Proposal, Rules
 from tobyqa.rules.history import History
 
-DESIGN_SHARE = 0.6  # spread-out trials per parameter, beside the start and the centre
+DESIGN_SHARE = 0.75  # spread-out trials per parameter, beside the start and the centre
 FEWEST_VALUES = 3  # a line in time meets two
 HUGE_GAP = 100.0
 MOST_UPDATES = 8
