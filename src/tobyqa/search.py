@@ -10,6 +10,7 @@ from tobyqa.arrays import Array
 from tobyqa.clock import Clock, Time
 from tobyqa.rules.base import Observation, Proposal, Rules
 from tobyqa.rules.pinned import Pinned
+from tobyqa.rules.probes import random_point
 from tobyqa.space import Params, Space
 from tobyqa.summary import Summary
 from tobyqa.trial import Trial
@@ -64,7 +65,11 @@ class Search:
             # Earlier results shorten the design, but never by the point that the user asked for.
             return self.foreign(number, self.space.start, "design")
         rows = [pending.point for pending in self.pending.values()]
-        proposal = self.rules.propose(np.array(rows).reshape(len(rows), len(self.space.lower)))
+        try:
+            proposal = self.rules.propose(np.array(rows).reshape(len(rows), len(self.space.lower)))
+        except np.linalg.LinAlgError:  # a new point is the cure for a singular fit
+            point = random_point(self.rules.domain, 1.0, self.rules.rng)
+            return self.foreign(number, self.space.decode(point), "geometry")
         point = self.space.snap(proposal.point)
         kind = "repeat" if _key(point) in self._visited else proposal.kind
         return Pending(Trial(number, self._params_at(point), kind), point, proposal)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from scipy.stats import linregress
 
 from tobyqa import Float, Optimizer
+from tobyqa.rules.trust_region import TrustRegion
 
 
 def optimizer(budget=12, **options):
@@ -98,6 +99,15 @@ def test_drift_over_days_is_shown_by_the_day_with_its_standard_error():
     line = linregress(range(5), values)
     title = opt.summary().plot(Figure().subplots()).get_title()
     assert title == f"Drift: {line.slope:+.3g} ± {line.stderr:.2g} per day"
+
+
+def test_ask_survives_rules_whose_fit_is_singular():
+    class Singular(TrustRegion):
+        def propose(self, pending):
+            raise np.linalg.LinAlgError
+
+    opt = Optimizer({"a": Float(0, 1)}, 5, rules=Singular)
+    assert len({opt.ask().params["a"] for _ in range(5)}) == 5
 
 
 def test_no_recommendation_before_a_result():
