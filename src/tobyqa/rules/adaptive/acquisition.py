@@ -1,32 +1,32 @@
 """Where to evaluate next, and what to recommend, given the wide phase's model."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive.cube import Cube
-from tobyqa.rules.adaptive.surrogate import Surrogate
+from tobyqa.rules.adaptive.fitting import Models
+from tobyqa.rules.adaptive.kernel import Features
 from tobyqa.saddle import SaddleSystem
 
 OPTIMISM = 2.6  # standard deviations, in the search for candidates
 LAST_OPTIMISM = 0.8
 TAPER = 12  # the last trials, over which optimism falls
-CAUTION = 0.4  # standard deviations held against a recommendation
+CAUTION = 0.5  # standard deviations held against a recommendation
 REPEAT_DISCOUNT = 0.2  # a repeat must be five times as useful as the best new point
-LEADERS = 5
-SCATTERED, SEARCHED = 12, 8
+LEADERS = 5  # the best trials, about which candidates are drawn
+NUDGE = 0.04  # a point this near a leader measures drift as a repeat would, and some shape too
+SCATTERED, SEARCHED = 12, 8  # places on the shortlist
+ELBOW_ROOM = 0.02  # kept clear around a pending point
 NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(8)
 NODE_WEIGHTS /= NODE_WEIGHTS.sum()
-
-Risk = Callable[[Array], Array]  # rows → the chance that evaluating each fails
 
 
 class Outlook:
     """The model as it will be once the `awaited` points are in, if they come out as predicted."""
 
-    def __init__(self, model: Surrogate, awaited: Array, risk: Risk | None) -> None:
-        self.model, self.risk = model, risk
+    def __init__(self, models: Models, awaited: Array) -> None:
+        self.models = models
+        self.model = model = models.objective
         self.inverse = model.inverse
         self.next_wander, self.next_effects = model.timeline.next_trial()
         self.awaited = None
@@ -42,8 +42,9 @@ class Outlook:
         count = len(self.next_wander)
         self.precision = self.inverse[:count, :count]
         self.penalty = np.ptp(model.warp.values) or 1.0
-        self.ranking = np.argsort(model.fitted.round(9), kind="stable")
-        self.best = self.ranking[0]
+        ranking = np.argsort(model.fitted.round(9), kind="stable")
+        self.best = ranking[0]
+        self.leaders = np.flatnonzero(models.sound)[ranking[:LEADERS]]  # among all trials
         self.best_cross = self._predict(model.points.offsets[[self.best]] + 0.5)[1][0]
 
     def bound(self, points: Array, deviations: float) -> Array:
@@ -74,20 +75,20 @@ class Outlook:
         least = (mean[:, None, None] + response[:, :, None] * NODES).min(axis=0) @ NODE_WEIGHTS
         return np.asarray((mean.min() - least) * (1 - risk))
 
-    def _predict(self, points: Array) -> tuple:
+    def _predict(self, points: Array) -> tuple[Features, Array, Array, Array | float]:
+        """As the model's own, with a point's risk of failing counted against its mean."""
         found, cross, mean = self.model.predict(points)
         if self.awaited is not None:
             cross = np.hstack([cross, self.model.kernel.between(found, self.awaited)])
-        if self.risk is None:
+        if self.models.failure is None:
             return found, cross, mean, 0.0
-        risk = self.risk(points)
+        risk = self.models.risk(points)
         return found, cross, mean + self.penalty * risk, risk
 
 
 def next_point(
     outlook: Outlook,
     cube: Cube,
-    trials: Array,
     tried: Array,
     pending: Array,
     remaining: int,
@@ -95,10 +96,10 @@ def next_point(
 ) -> Array:
     """Of a shortlist found by an optimistic search, the point that teaches most.
 
-    `trials` are the model's points; `tried` also has those that it left out.
+    `remaining` counts the trials after this one.
     """
-    optimism = LAST_OPTIMISM + (OPTIMISM - LAST_OPTIMISM) * min(max(remaining - 1, 0) / TAPER, 1)
-    leaders = trials[outlook.ranking[:LEADERS]]
+    optimism = LAST_OPTIMISM + (OPTIMISM - LAST_OPTIMISM) * min(max(remaining, 0) / TAPER, 1)
+    leaders = tried[outlook.leaders]
     best = leaders[0]
     scattered, searched = cube.search(lambda rows: outlook.bound(rows, -optimism), leaders, 2, rng)
     between = cube.snap(best + (searched[0] - best) * np.array([[0.75], [0.5], [0.25], [-0.3]]))
@@ -106,7 +107,7 @@ def next_point(
     shortlist = np.vstack(
         [searched[: 48 : 48 // SEARCHED], scattered[:SCATTERED], between, nudged, best]
     )
-    waiting = cube.among(shortlist, pending, margin=0.02)
+    waiting = cube.among(shortlist, pending, margin=ELBOW_ROOM)
     repeated = cube.among(shortlist, tried)
     if (waiting | repeated).all():
         shortlist = np.vstack([cube.far_point(np.vstack([tried, pending]), rng), shortlist])
@@ -117,12 +118,12 @@ def next_point(
     return chosen
 
 
-NUDGE = 0.04
-
-
-def recommendation(outlook: Outlook, cube: Cube, trials: Array) -> Array:
+def recommendation(outlook: Outlook, cube: Cube, tried: Array) -> Array:
     """The best trial, moved as far as the model is fairly sure that moving helps."""
-    leaders = trials[outlook.ranking[:LEADERS]]
-    rng = np.random.default_rng(0)  # the rules' own generator must not be drawn from
-    found: Array = cube.search(lambda rows: outlook.bound(rows, CAUTION), leaders, 4, rng)[1][0]
+    leaders = tried[outlook.leaders]
+    found: Array = leaders[0]
+    # Once a trial has failed, a point that was never tried may fail too, however close by.
+    if outlook.models.failure is None:
+        rng = np.random.default_rng(0)  # drawing from the rules' own would change later trials
+        found = cube.search(lambda rows: outlook.bound(rows, CAUTION), leaders, 4, rng)[1][0]
     return found

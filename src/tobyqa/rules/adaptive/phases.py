@@ -9,8 +9,10 @@ from tobyqa.rules.adaptive.local import Local
 from tobyqa.rules.adaptive.wide import Wide
 from tobyqa.rules.base import Domain, Estimate, Observation, Proposal, Rules
 
-WIDE_ALONE = 120  # trials, earlier results included; the wide phase's cost is cubic in them
-WIDE_FIRST = 60  # its part of a longer run
+# In trials, earlier results included. The wide phase copes better with noise and with several
+# basins, but it fits every trial, and the local phase gets many more digits from a clean objective.
+WIDE_LEAST, WIDE_USUAL, WIDE_MOST = 30, 120, 150
+CLEAN = 1e-3  # share of the values' variance that is noise
 
 
 class Adaptive(Rules):
@@ -18,30 +20,40 @@ class Adaptive(Rules):
 
     def __init__(self, domain: Domain, rng: np.random.Generator) -> None:
         super().__init__(domain, rng)
-        self._planned = domain.budget
+        self._left = domain.budget
         self._observations: list[Observation] = []
-        wide_budget = domain.budget if domain.budget <= WIDE_ALONE else WIDE_FIRST
-        self.phase: Rules = (
-            Wide(replace(domain, budget=wide_budget), rng) if domain.bounded else Local(domain, rng)
-        )
+        self.phase: Rules
+        if domain.bounded:
+            budget = domain.budget if domain.budget <= WIDE_MOST else WIDE_USUAL
+            self.phase = Wide(replace(domain, budget=budget), rng)
+        else:
+            self.phase = Local(domain, rng)
         self.design_size = self.phase.design_size
 
     def propose(self, pending: Array) -> Proposal:
+        self._left -= 1
         return self.phase.propose(pending)
 
     def observe(self, observation: Observation) -> None:
         self.phase.observe(observation)
         if isinstance(self.phase, Wide):
             self._observations.append(observation)
-            self._planned += observation.proposal is None
-            if len(self._observations) > (WIDE_FIRST if self._planned > WIDE_ALONE else WIDE_ALONE):
-                self._hand_over()
+            if self._is_over(self.phase):
+                self._hand_over(self.phase)
 
     def estimate(self) -> Estimate:
         return self.phase.estimate()
 
-    def _hand_over(self) -> None:
-        self.phase = Local(self.domain, self.rng)
+    def _is_over(self, wide: Wide) -> bool:
+        count, size = len(self._observations), wide.cube.size
+        if count >= WIDE_USUAL:
+            return count + max(self._left, 0) > WIDE_MOST
+        has_time = count >= max(WIDE_LEAST, 4 * size) and self._left >= WIDE_LEAST + 3 * size
+        return has_time and wide.noise < CLEAN and not wide.cube.is_option.any()
+
+    def _hand_over(self, wide: Wide) -> None:
+        start = wide.estimate().point if np.isfinite(wide.history.values).any() else None
+        self.phase = Local(self.domain, self.rng, start)
         for observation in self._observations:
             self.phase.observe(observation)
         self._observations = []

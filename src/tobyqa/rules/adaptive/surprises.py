@@ -7,6 +7,7 @@ call for it loudly, and then with the variance that maximises the restricted lik
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tobyqa.arrays import Array
 
@@ -18,7 +19,7 @@ MOST_SURPRISES = 6
 class Surprises(NamedTuple):
     inverse: Array  # of the saddle-point matrix with the events' covariance added
     patterns: Array  # a column per event, scaled by its standard deviation
-    is_jump: Array
+    is_jump: NDArray[np.bool_]
 
 
 def absorb(inverse: Array, residuals: Array, jumps: Array) -> Surprises:
@@ -29,7 +30,8 @@ def absorb(inverse: Array, residuals: Array, jumps: Array) -> Surprises:
     count, options = jumps.shape
     patterns = np.hstack([jumps, np.eye(count)])
     solved = inverse[:, :count] @ patterns
-    chosen, deviations = [], []
+    chosen: list[int] = []
+    deviations = []
     for _ in range(min(MOST_SURPRISES, count // 4)):
         evidence = residuals @ solved[:count]
         information = np.maximum((patterns * solved[:count]).sum(axis=0), 1e-9)

@@ -22,17 +22,15 @@ VARIANCE_PRIORS = {
     "slope": (0.5, 1.5),
     "curves": (0.15, 1.5),
     "bowl": (0.06, 1.5),
-    "wander": (0.025, 2.0),
+    "wander": (0.025, 2.0),  # drift that is not a line
     "noise": (0.02, 1.5),
-    "reshaping": (0.03, 2.0),
+    "reshaping": (0.2, 2.0),  # drift that differs from point to point
 }
-RELEVANCE_PRIOR = (11.0, 1.2)  # the median is shared out among the parameters
+RELEVANCE_PRIOR = (11.0, 1.1)  # the median is shared out among the parameters
 BOWL = 0.17  # the prior expects the edges of the box to be a little worse than its middle
+SHORT_RUN = 30  # trials over which reshaping reaches its full variance, at the fewest
 JITTER = 1e-9
-TAILS = 0.12
-POWER = 1.0
-BROWN = 0.0
-MIX = 1.0
+TAILS = 0.12  # softens those priors far from their medians, as Student's t does
 LONGEST_STEP = 1.5  # of a log weight, in one update
 
 
@@ -77,25 +75,14 @@ class Surrogate:
 
         shapes = self.kernel.terms(points)
         self.shape = np.sum(shapes, axis=0)
-        staleness = timeline.ages / max(count, 30)
+        # Reshaping is zero at present, so it discounts old values and leaves predictions simple.
+        staleness = timeline.ages / max(count, SHORT_RUN)
         self._terms = np.array(
             [
                 *shapes,
                 self.wander * timeline.wander,
                 self.noise * np.eye(count),
-                reshaping
-                * (
-                    (1 - BROWN) * (staleness * staleness[:, None]) ** POWER
-                    + BROWN * np.minimum(staleness, staleness[:, None])
-                )
-                * (
-                    MIX * self.shape
-                    + (1 - MIX)
-                    * 4
-                    * points.offsets
-                    @ (points.offsets * self.kernel.relevance).T
-                    / 2
-                ),
+                reshaping * staleness * staleness[:, None] * self.shape,
             ]
         )
         self.covariance = self._terms.sum(axis=0)
@@ -154,3 +141,12 @@ class Surrogate:
         knee = self.warp.likely_knee(precision, self._shift, count - columns)
         belief = Belief(self.belief.log_weights + step, knee, self.drift())
         return Surrogate(self.points, self.timeline, self.values, belief)
+
+
+def fit_surrogate(
+    points: Array, times: Array, values: Array, prior: Prior, belief: Belief, updates: int
+) -> Surrogate:
+    model = Surrogate(features(points), Timeline(times), values, belief)
+    for _ in range(updates):
+        model = model.improved(prior)
+    return model

@@ -6,7 +6,6 @@ import numpy as np
 
 from tobyqa.arrays import Array
 
-AFTER = 2
 MEMORY = 12.0  # trials over which a departure from the line in time fades
 
 
@@ -29,10 +28,8 @@ class Timeline:
             self.effects[:, 1] = (times - self.now) / self.span
         self.wander = np.exp(-np.abs(self.ages[:, None] - self.ages) / MEMORY)
         # A jump needs two observations on each side: one alone may be just a good or a bad point.
-        after = ordered[2 : len(ordered) + 1 - AFTER][
-            ordered[2 : len(ordered) + 1 - AFTER] > ordered[1:-AFTER]
-        ]
-        self.jumps = (times[:, None] < after) * 1.0
+        firsts = ordered[2:-1][ordered[2:-1] > ordered[1:-2]]
+        self.jumps = (times[:, None] < firsts) * 1.0
 
     def next_trial(self) -> tuple[Array, Array]:
         """For one more trial: its wander's correlation with that of the others, and its effects."""

@@ -1,0 +1,80 @@
+"""From the trials so far to two models: of the objective, and of where it fails."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tobyqa.arrays import Array
+from tobyqa.outliers import credible
+from tobyqa.rules.adaptive.surrogate import Belief, Prior, Surrogate, fit_surrogate
+from tobyqa.rules.adaptive.timeline import floor_drift, looseness
+from tobyqa.rules.history import History
+
+FEWEST_VALUES = 3  # a line in time meets any two
+HUGE_GAP = 100.0
+NEW_LEVEL_AFTER = 6  # different huge values in a row
+MOST_UPDATES = 8
+ASTRAY = 2.0  # in mean log excess: values lie e² times closer to a fresh guess at the drift
+# Failures that strike anywhere give a low, level share, which must not count against any point.
+RISK_FROM, RISK_WIDTH = 0.25, 0.5
+
+
+@dataclass(frozen=True)
+class Models:
+    sound: NDArray[np.bool_]  # per trial: neither failed nor huge
+    objective: Surrogate  # of the sound trials
+    failure: Surrogate | None  # of all trials, as 1 or 0; None if all are sound
+
+    def risk(self, points: Array) -> Array:
+        """From 0, for a point that should be safe, to 1, for one that should fail."""
+        assert self.failure is not None
+        warped = self.failure.predict(points)[2] + self.failure.coefficients[0]
+        share = warped / self.failure.warp.values.max()
+        return np.asarray(((share - RISK_FROM) / RISK_WIDTH).clip(0, 1))
+
+
+def fit_models(
+    history: History, prior: Prior, last: Models | None, extra_updates: int = 0
+) -> Models | None:
+    """Carries on from `last`, with an update for each new trial. None if values are too few."""
+    points, times, values = history.points, history.times, history.values
+    finite = np.isfinite(values)
+    if finite.sum() < FEWEST_VALUES:
+        return None
+    belief = _first_belief(times[finite], values[finite], prior, last)
+    sound = _sound(values, values - belief.drift.at(times))
+    new = len(values) - (len(last.sound) if last else 0)
+    updates = min(new, MOST_UPDATES) + extra_updates
+    objective = fit_surrogate(points[sound], times[sound], values[sound], prior, belief, updates)
+    if sound.all():
+        return Models(sound, objective, None)
+    timeless, failed = np.zeros(len(times)), 1.0 - sound
+    belief = (
+        last.failure.belief
+        if last and last.failure
+        else prior.belief(floor_drift(timeless, failed))
+    )
+    return Models(sound, objective, fit_surrogate(points, timeless, failed, prior, belief, updates))
+
+
+def _first_belief(times: Array, values: Array, prior: Prior, last: Models | None) -> Belief:
+    """The last one, unless huge values have led its drift astray."""
+    guess = floor_drift(times, values)
+    if last is None:
+        return prior.belief(guess)
+    drift = last.objective.drift()
+    kept, fresh = looseness(values - np.array([drift.at(times), guess.at(times)]))
+    return replace(last.objective.belief, drift=guess if kept > fresh + ASTRAY else drift)
+
+
+def _sound(values: Array, corrected: Array) -> NDArray[np.bool_]:
+    finite, sound = np.isfinite(values), credible(corrected, HUGE_GAP)
+    if sound.sum() < FEWEST_VALUES:
+        return finite
+    # Huge values that keep coming, close together but not one fixed penalty, are a new level.
+    since = np.flatnonzero(sound)[-1] + 1
+    run = corrected[since:][finite[since:]]
+    if len(np.unique(values[since:][finite[since:]])) >= NEW_LEVEL_AFTER:
+        sound[since:] = finite[since:] & (np.ptp(run) < HUGE_GAP * np.ptp(corrected[sound]))
+    return sound
