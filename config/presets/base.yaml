@@ -10,7 +10,12 @@ scenarios: [monotone, static, replaced, reweighted]
 methods: [tobyqa-trust-region, random, gp-bo, quadratic-dfo, tobyqa, start, random-detrended]
 monotone_methods: [no-time, gp-time]
 
-method_settings: {}
+# Chosen by `snakemake tune --config preset=cpu` from the grids below.
+method_settings:
+  tobyqa-trust-region: {radius: 0.4, ridge: 0.01}
+  gp-bo: {acquisition: EI, initial: 10}
+  quadratic-dfo: {noise_mode: false, radius: 0.4}
+  gp-time: {acquisition: LCB, initial: 10}
 
 tuning:
   seeds: [1000, 1001, 1002, 1003, 1004, 1005]

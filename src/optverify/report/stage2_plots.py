@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from optverify.report.style import BLACK, GREY, colour, panels
 from optverify.stage2.hypotheses import HYPOTHESES, Hypothesis
 from optverify.stage2.measures import CATASTROPHIC, FINAL
-from optverify.stage2.settings import PRIMARY, SCENARIOS
+from optverify.stage2.task_settings import PRIMARY, SCENARIOS
 
 REUSE_RANDOM_TRIALS = ("start", "random-detrended")
 

@@ -11,8 +11,8 @@ from optverify.claims import Claim, write_claims
 from optverify.methods.registry import PROPOSAL
 from optverify.stage2 import drift, measures
 from optverify.stage2.hypotheses import DEFAULT, FAMILY_SIZE, HYPOTHESES, STRICTEST_LEVEL
-from optverify.stage2.settings import PRIMARY
 from optverify.stage2.tables import read_raw, write_table
+from optverify.stage2.task_settings import PRIMARY
 from optverify.statistics import holm, paired_test, power, seeds_to_settle
 
 COMPARISON = ["family", "scenario", "measure", "method", "baseline"]

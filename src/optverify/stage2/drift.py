@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from optverify.stage2.settings import PRIMARY
+from optverify.stage2.task_settings import PRIMARY
 
 
 def centre_curves(probe: pd.DataFrame) -> pd.DataFrame:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from optverify.stage2.settings import PRIMARY
 from optverify.stage2.tables import RUN, RawTables
+from optverify.stage2.task_settings import PRIMARY
 from optverify.statistics import paired_test
 
 FINAL, EARLY, CATASTROPHIC = "test_accuracy", "test_accuracy_over_budgets", "catastrophic_updates"

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from optverify.fingerprint import code_fingerprint
 from optverify.methods.registry import METHODS, method_module
 from optverify.settings import Settings
-from optverify.stage2.settings import PRIMARY, Scenario, Stage2Settings, TaskSettings
+from optverify.stage2.settings import Stage2Settings
+from optverify.stage2.task_settings import PRIMARY, Scenario, TaskSettings
 
 Part = Literal["primary", "others"]
 SEARCH_CODE = "optverify.stage2.search"  # it imports the task and the trainer

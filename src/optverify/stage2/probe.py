@@ -7,8 +7,8 @@ import numpy as np
 from scipy.stats import qmc
 
 from optverify.stage2.search import Row, training_row
-from optverify.stage2.settings import SCENARIOS
 from optverify.stage2.task import Task
+from optverify.stage2.task_settings import SCENARIOS
 from optverify.stage2.trainings import Trainings
 
 CENTRE_REPEATS = 3

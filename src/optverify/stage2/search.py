@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from optverify.methods.base import Method
-from optverify.stage2.settings import Scenario
 from optverify.stage2.task import Task
+from optverify.stage2.task_settings import Scenario
 from optverify.stage2.trainings import Training, Trainings
 from tobyqa.arrays import Array
 

@@ -1,18 +1,12 @@
 """The part of the config that defines Stage 2."""
 
-from dataclasses import fields
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from optverify.methods.registry import METHODS
 from optverify.settings import Distinct, Settings
-from optverify.training.settings import Hyperparameters, TrainingSettings
-
-Scenario = Literal["monotone", "static", "replaced", "reweighted"]
-SCENARIOS: tuple[Scenario, ...] = get_args(Scenario)
-PRIMARY: Scenario = "monotone"
-HYPERPARAMETERS = tuple(field.name for field in fields(Hyperparameters))
+from optverify.stage2.task_settings import PRIMARY, Scenario, TaskSettings
 
 
 def _known_method(name: str) -> str:
@@ -25,59 +19,6 @@ MethodName = Annotated[str, AfterValidator(_known_method)]
 Seeds = Annotated[
     list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1, max_length=1000), Distinct
 ]
-
-
-class Range(Settings):
-    low: float = Field(ge=0)
-    high: float
-    log: bool = False
-
-    @model_validator(mode="after")
-    def _is_a_range(self) -> Self:
-        if self.low >= self.high:
-            raise ValueError("low must be below high")
-        if self.log and self.low == 0:
-            raise ValueError("a log scale needs low above 0")
-        return self
-
-
-class Space(Settings):
-    learning_rate: Range
-    one_minus_momentum: Range
-    weight_decay: Range
-    dropout: Range
-    augmentation: Range
-    label_smoothing: Range
-
-    @model_validator(mode="after")
-    def _shares_stay_below_one(self) -> Self:
-        for name in ("one_minus_momentum", "dropout", "label_smoothing"):
-            if getattr(self, name).high >= 1:
-                raise ValueError(f"{name}.high must be below 1")
-        return self
-
-
-class Split(Settings):
-    """Shares of the data set's training part, so that they fit data of any size."""
-
-    held_out: float = Field(gt=0, lt=1)  # kept for validation; a window is half of it
-    train: float = Field(gt=0, le=1)  # of what is left
-
-
-class Drift(Settings):
-    noise: float = Field(ge=0, le=10)
-    window: int = Field(ge=1)
-    concentration: float = Field(ge=0.01)
-
-
-class TaskSettings(Settings):
-    """All that decides which loss a point gets, apart from the data."""
-
-    trials: int = Field(ge=1, le=1000)
-    training: TrainingSettings
-    split: Split
-    space: Space
-    drift: Drift
 
 
 class TuningSettings(Settings):

@@ -13,7 +13,7 @@ from optverify.errors import InputError
 from optverify.files import read_json, replacing
 from optverify.methods.registry import method_module
 from optverify.provenance import read_provenance, write_provenance
-from optverify.stage2.settings import PRIMARY, SCENARIOS
+from optverify.stage2.task_settings import PRIMARY, SCENARIOS
 
 RUN = ["scenario", "method", "seed"]
 

@@ -8,7 +8,13 @@ import numpy as np
 from optverify.data.dataset import DataSummary
 from optverify.errors import InputError
 from optverify.stage2.condition import Condition
-from optverify.stage2.settings import HYPERPARAMETERS, PRIMARY, SCENARIOS, Scenario, TaskSettings
+from optverify.stage2.task_settings import (
+    HYPERPARAMETERS,
+    PRIMARY,
+    SCENARIOS,
+    Scenario,
+    TaskSettings,
+)
 from optverify.training.settings import Hyperparameters
 from tobyqa.arrays import Array
 from tobyqa.parameters import Float

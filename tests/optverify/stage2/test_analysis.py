@@ -11,8 +11,8 @@ from optverify.claims import read_claims
 from optverify.errors import InputError
 from optverify.files import write_json
 from optverify.stage2.analysis import analyse
-from optverify.stage2.settings import SCENARIOS
 from optverify.stage2.tables import write_table
+from optverify.stage2.task_settings import SCENARIOS
 from optverify.stage2.tuning import choose_settings
 
 SEEDS = range(8)

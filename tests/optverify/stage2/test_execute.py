@@ -10,8 +10,8 @@ from optverify.errors import InputError
 from optverify.stage2 import trainings
 from optverify.stage2.execute import execute
 from optverify.stage2.plan import benchmark_plan
-from optverify.stage2.settings import SCENARIOS
 from optverify.stage2.task import Task
+from optverify.stage2.task_settings import SCENARIOS
 from optverify.stage2.workbench import Workbench
 from optverify.training.trainer import Trainer
 
