@@ -8,11 +8,13 @@ from tobyqa.arrays import Array
 from tobyqa.rules.adaptive.local_descent import Descent
 from tobyqa.rules.adaptive.local_duel import Duel
 from tobyqa.rules.adaptive.local_record import Record, key
+from tobyqa.rules.adaptive.local_terms import lengths
 from tobyqa.rules.base import Domain, Estimate, Observation, Proposal, Rules
 from tobyqa.rules.probes import axis_probes, first_change
 
 BOX_RADIUS, OPEN_RADIUS = 0.25, 1.0
 RESTART_SPREADS = (4.0, 8.0, 2.0)  # first radii from the best point so far, in turn
+RESTART_DRAWS = 3  # the one furthest from earlier starts and minima is taken
 RESTARTS_UNTIL = 0.7  # of the budget; the rest refines the best descent
 LOST_AFTER = 20  # evaluations in a row that failed or were huge
 
@@ -41,7 +43,9 @@ class Local(Rules):
         self._spent = self._restarts = self._blind = 0
         self._holder: tuple[Descent, Belief] | None = None  # the best finished descent
         self._duel: Duel | None = None
+        self._explored: list[Array] = []
         self._begin(domain.start if start is None else start)
+        self._descent.window.placed = start is not None
         self.design_size = len(self._design)
 
     def propose(self, pending: Array) -> Proposal:
@@ -81,6 +85,7 @@ class Local(Rules):
         both_sides = self.domain.budget > 3 * len(start) + 3
         self._design = [start, *probes[::2], *probes[1::2][::-1] * both_sides, start]
         self._designed_count, self._blind = 0, 0
+        self._explored.append(start)
 
     def _designed(self, pending: Array) -> Proposal | None:
         descent = self._descent
@@ -128,7 +133,10 @@ class Local(Rules):
     def _restart(self) -> None:
         spread = self._radius * RESTART_SPREADS[self._restarts % len(RESTART_SPREADS)]
         self._restarts += 1
-        self._begin(self._scattered(self._descent.centre, spread))
+        self._explored.append(self._descent.centre)
+        draws = [self._scattered(self._descent.centre, spread) for _ in range(RESTART_DRAWS)]
+        explored = np.array(self._explored)
+        self._begin(max(draws, key=lambda draw: lengths(explored - draw).min()))
 
     def _modelled(self, pending: Array) -> Proposal | None:
         descent = self._descent

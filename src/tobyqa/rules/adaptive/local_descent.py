@@ -15,12 +15,10 @@ from tobyqa.rules.adaptive.local_terms import Shape, lengths
 from tobyqa.rules.adaptive.local_window import Window
 from tobyqa.rules.base import Domain, Observation, Proposal
 
-WORTH = 1.0  # a step is evaluated if it gains this many standard deviations of the noise,
-EXPLORE = 2.0  # and this many times what a probe would teach
+EXPLORE = 2.0  # a step must gain this many times what a probe would teach
 VISIT_EVERY = 3  # batches of probes between evaluations of the centre itself
-STRETCH_RATE = 0.03
 LEAST_REACH, MOST_REACH = 1e-13, 1e12
-STILL = 1e-8
+STILL = 1e-8  # a centre that moves less than this is at rest
 SETTLED = 0.3  # progress of fewer standard deviations of the noise is no progress
 
 
@@ -47,6 +45,7 @@ class Descent:
         self.centre = self._previous = domain.start
         self.shape: Shape | None = None
         self.reach = self._stride = 1.0  # typical lengths, in the metric, of a probe and of a step
+        self._limit = np.inf  # on the next step's length
         self.queue: deque[Array] = deque()
         self._awaited: tuple[Step, Fit] | None = None
         self._turn = self._unvisited = 0
@@ -78,7 +77,8 @@ class Descent:
             tried = fit.sample.points  # nothing untried can be trusted
             return best_of(fit, tried[np.argsort(lengths(fit.offsets(tried)))[:10]])
         outlook = Outlook(fit, self.domain, self.reach)
-        move = outlook.best_move(self._stride, self._landmarks(fit), self.window.safe)
+        # Nothing will check this move, so it stays among the probes.
+        move = outlook.best_move(self.reach / 4, self.reach, self._landmarks(fit), self.window.safe)
         if self.settled_at is not None:
             # The window forgets, but the mean of many centres goes on averaging the noise.
             point = self.domain.snap(self._average[0][None])
@@ -94,18 +94,22 @@ class Descent:
             if key(point := self.queue.popleft()) not in waiting:
                 return Proposal(point, "geometry")
         if (fit := self.fit()) is None:
+            del self.window.members[
+                : -self.window.memory
+            ]  # on a plateau, one is as good as another
             return None
         self.window.adopt(fit)
         self.centre, self.shape = fit.centre, fit.shape
         self._turn += 1
         outlook = Outlook(fit, self.domain, self.reach)
         safe = partial(self.window.safe, daring=self._daring)
-        move = outlook.best_move(self._stride, self._landmarks(fit), safe)
+        self._limit = min(2 * self._limit, 9 * self._stride)
+        move = outlook.best_move(self._stride, self._limit, self._landmarks(fit), safe)
         stakes = outlook.stakes(move.length)
         self._check_progress(fit, move)
 
         gain = -move.mean
-        pays = gain > max(WORTH * np.sqrt(fit.noise), EXPLORE * outlook.loss(stakes) / len(stakes))
+        pays = gain > max(np.sqrt(fit.noise), EXPLORE * outlook.loss(stakes) / len(stakes))
         proposal: Proposal | None
         if pays and not self._awaited and self._is_new(move.point, waiting):
             proposal = self._step(fit, move)
@@ -138,10 +142,11 @@ class Descent:
             self._set_reach(np.exp(np.log(spans + LEAST_REACH).mean()), rate=0.5)
         else:  # hemmed in by failures, or by discrete neighbours that are all known
             self._set_reach(self.reach * self.rng.choice([0.25, 4.0]), rate=0.5)
-        self._stride = np.sqrt(self._stride * self.reach)
+        self._stride, self._limit = np.sqrt(self._stride * self.reach), 2 * self._limit
         self.queue.extend(probes)
         unseen = self._is_new(move.point, waiting)
-        if unseen and self.window.near_failure(fit, move.point, max(self.reach, move.length)):
+        risky = move.length > outlook.reach or self.window.near_failure(fit, move.point, self.reach)
+        if unseen and risky:
             if not self._awaited:
                 return self._step(fit, move)
         else:
@@ -165,14 +170,15 @@ class Descent:
             self._daring = min(4 * self._daring, 100.0)
         elif not seen <= 2 * np.sqrt(step.blur):  # worse, or failed
             self._daring = 1.0
-            self._stride = max(min(self._stride, move.length / 4), LEAST_REACH)
+            self._limit = max(move.length / 4, LEAST_REACH)
+            self._stride = min(self._stride, self._limit)
 
     def _learn(self, outlook: Outlook, stakes: Array) -> None:
         fit = outlook.fit
         shape, shares, worth = fit.learn(stakes)
         self.shape = replace(
             shape,
-            metric=fit.shape.stretched(outlook.directions, outlook.curvatures, STRETCH_RATE),
+            metric=outlook.better_metric(),
             weights=self.window.within_scatter(shape, self.reach),
         )
         noisy = shares[[term.WALK, term.WAVE, term.HEIGHT, term.NOISE]].sum() > 2
@@ -202,7 +208,9 @@ class Descent:
         self._checkpoint = move.point, self.evaluations
 
     def _landmarks(self, fit: Fit) -> Array:
-        return np.array([self._previous, fit.sample.points[fit.sample.heights.argmin()]])
+        """The lowest member, and the last centre if it is near: a move may have been a mistake."""
+        points = np.array([fit.sample.points[fit.sample.heights.argmin()], self._previous])
+        return points[: 1 + (lengths(fit.offsets(points))[1] <= 2 * self.reach)]
 
     def _is_new(self, point: Array, waiting: set[bytes]) -> bool:
         return not self.record.visited(point) and key(point) not in waiting

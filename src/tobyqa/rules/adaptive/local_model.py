@@ -19,7 +19,7 @@ JITTER = 1e-13  # relative to a point's prior variance
 SLOPE_GENEROSITY = 10.0
 INERTIA = 0.05  # a term that explains fewer points than this keeps its weight
 LEARNING_POWER = 0.7
-MOST_HEIGHT_WEIGHT = 1e-2  # any more, and a bad value could be dismissed as its own noise
+MOST_HEIGHT_WEIGHT = 3e-3  # any more, and a bad value could be dismissed as its own noise
 PERIODS = (4.0, 60.0)
 
 
@@ -71,6 +71,14 @@ class Fit:
         half += (axes * coefficients[n + 2 : 2 * n + 2]) @ axes.T + coefficients[0] * np.eye(n)
         hessian: Array = 2 * half
         return hessian
+
+    def axis_curvatures(self, reach: float) -> Array:
+        """Second differences over `reach` along the user's axes, so higher terms count too."""
+        metric = self.shape.metric
+        z = reach * metric / term.lengths(metric)[:, None]
+        ahead, behind = (self._multipliers @ self._prior(np.concatenate([z, -z]))[0]).reshape(2, -1)
+        curvatures: Array = (ahead + behind) / reach**2
+        return curvatures
 
     def centre_values(self) -> Array:
         """What the centre would have shown at each point's time, noise aside."""
@@ -159,8 +167,12 @@ class Fit:
         features = shape.features(z)
         square = features[:, 0]
         own = shape.series(square) + (features * features) @ shape.feature_weights
-        own += w[term.REMAINDER] * square**4 + w[term.ROUGH] * square**2
-        return shape.series(self._u @ z.T) + self._weighted @ features.T, features, own
+        missed = w[term.REMAINDER] * square**4 + w[term.ROUGH] * square**2
+        s = self._u @ z.T
+        cross = shape.series(s) + self._weighted @ features.T
+        # At a point of the sample, what the series misses has been seen.
+        cross += (self._features[:, :1] + square - 2 * s <= 1e-14 * square) * missed
+        return cross, features, own + missed
 
     def _columns(self, cross: Array, effects: float = 0.0) -> Array:
         rows = np.full((1 + self._timed, cross.shape[1]), effects)

@@ -14,12 +14,9 @@ from tobyqa.rules.probes import first_change
 
 STRIDES = 2.0 ** np.arange(-4, 2.1, 0.75)
 NEWTON_MULTIPLES = np.array([[0.3], [0.6], [0.9], [1.5], [2.2]])
-CAUTION = 1.0  # standard deviations added to a candidate's mean
-CANDIDATES = 32
-SPREAD = 1.0  # of the log of their lengths
-BATCH = 0.8
-DAMPING = 1.0
-SHAPE = 1.0
+CAUTION = 0.5  # standard deviations added to a candidate's mean
+CANDIDATES = 32  # for a batch of probes
+BATCH = 0.8  # times √n, plus one: the probes chosen from one fit
 
 Filter = Callable[[Array], Array]  # rows → those that may be evaluated
 
@@ -59,22 +56,25 @@ class Outlook:
         w, square = fit.shape.weights, reach * reach
         blur = w[term.CUBE] * square + (w[term.FOURTH] + w[term.REMAINDER]) * square**2
         blur += fit.noise / square**2 / len(free)
-        self.curvatures = np.abs(self.eigenvalues) + np.sqrt(blur)
+        self._blur = np.sqrt(blur)
+        self.curvatures = np.abs(self.eigenvalues) + self._blur
 
-    def best_move(self, stride: float, others: Array, allowed: Filter) -> Move:
-        """The best of steps of many lengths, `others`, and staying put."""
+    def better_metric(self) -> Array:
+        along_axes = np.abs(self.fit.axis_curvatures(self.reach)) + self._blur
+        return self.fit.shape.stretched(self.directions, self.curvatures, along_axes)
+
+    def best_move(self, stride: float, limit: float, others: Array, allowed: Filter) -> Move:
+        """The best of staying put, `others`, and steps about `stride` and at most `limit` long."""
         fit = self.fit
         steps = self._steps(stride) @ self.directions.T @ fit.shape.inverse_metric
-        others = others[lengths(fit.offsets(others)) <= 5 * max(stride, self.reach)]
         found = allowed(self.domain.snap(fit.centre + steps))
+        found = found[lengths(fit.offsets(found)) <= limit]
         return best_of(fit, np.concatenate([fit.centre[None], others, found]))
 
     def stakes(self, length: float) -> Array:
         """A matrix A such that an error e in the gradient costs about ½‖eA‖² in value."""
         slope = np.sqrt(np.mean(self.slopes**2))
-        return self.directions / np.sqrt(
-            self.curvatures + DAMPING * slope / max(self.reach, length)
-        )
+        return self.directions / np.sqrt(self.curvatures + slope / max(self.reach, length))
 
     def loss(self, stakes: Array) -> float:
         """The expected cost of not knowing the gradient."""
@@ -134,10 +134,10 @@ class Outlook:
         moves[: 2 * quarter] = moves[: 2 * quarter, : doubt.shape[1]] @ doubt.T
         axes = fit.shape.metric[rng.integers(n, size=quarter)]
         moves[-quarter:] = axes * np.sign(moves[-quarter:, :1])
-        wanted = self.reach * np.exp(SPREAD * rng.uniform(-1, 1, CANDIDATES))
+        wanted = self.reach * np.exp(rng.uniform(-1, 1, CANDIDATES))
         moves *= (wanted / (lengths(moves) + 1e-300))[:, None]
         # Some go further where the objective is flat, as the metric learns that only slowly.
-        logs = SHAPE * np.log(lengths(stakes.T))
+        logs = np.log(lengths(stakes.T))
         some = moves[:-quarter:2]
         some += (some @ self.directions * np.expm1(logs - logs.mean())) @ self.directions.T
         return first_change(self.domain, about, moves @ fit.shape.inverse_metric)

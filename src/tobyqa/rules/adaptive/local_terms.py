@@ -29,6 +29,8 @@ FIRST_WEIGHTS = np.concatenate(
         (1e-6, 1e-7),
     ]
 )
+STRETCH_RATE, AXIS_RATE = 0.015, 0.15
+AXIS_SLACK = 1.5  # axes whose log curvature is this near the mean are left alone
 MOST_STRETCH = 1e7
 
 
@@ -71,11 +73,18 @@ class Shape:
         total: Array = s * (w[SLOPE] + s * (w[SQUARE] + s * (w[CUBE] + s * w[FOURTH])))
         return total
 
-    def stretched(self, directions: Array, curvatures: Array, rate: float) -> Array:
-        """The metric, moved a little towards one in which these curvatures are equal."""
+    def stretched(self, directions: Array, curvatures: Array, along_axes: Array) -> Array:
+        """The metric, moved towards one in which the curvatures are equal.
+
+        Badly scaled axes are evened out quickly. Other directions follow slowly, since the floor of
+        a curved valley is flat only nearby, and a metric that trusts it loses the way.
+        """
         logs = np.log(curvatures)
-        factors = np.exp(np.clip(rate / 2 * (logs - logs.mean()), -0.3, 0.3))
-        metric: Array = self.metric + (self.metric @ directions * (factors - 1)) @ directions.T
+        changes = np.expm1(np.clip(STRETCH_RATE * (logs - logs.mean()), -0.3, 0.3))
+        metric: Array = self.metric + (self.metric @ directions * changes) @ directions.T
+        logs = np.log(along_axes) - np.log(along_axes).mean()
+        excess = logs - np.clip(logs, -AXIS_SLACK, AXIS_SLACK)
+        metric *= np.exp(np.clip(AXIS_RATE * (excess - excess.mean()), -0.7, 0.7))[:, None]
         stretch = np.abs(metric).max() * np.abs(self.inverse_metric).max()
         return metric if stretch < MOST_STRETCH else self.metric
 

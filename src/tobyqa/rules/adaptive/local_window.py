@@ -10,9 +10,7 @@ from tobyqa.rules.adaptive.local_model import Fit
 from tobyqa.rules.adaptive.local_record import Indices, Record, Sample
 from tobyqa.rules.adaptive.local_terms import Shape, lengths
 
-LEAST_MEMORY, MOST_MEMORY = 60, 150
-MEMORY_FACTOR = 2.0
-AGEING = 0.0
+LEAST_MEMORY, USUAL_MEMORY, MOST_MEMORY = 60, 150, 260
 FIRST_LESSONS = 8  # rounds of learning before the first fit is used
 PROTECTED = 8  # the latest points, which tell the drift, are never dropped
 REPEAT_GAPS = {True: 12, False: 30}  # evaluations between repeats, with and without noise
@@ -22,10 +20,12 @@ TIME_TERMS = [term.NOISE, term.WALK, term.WAVE, term.MOVING]
 class Window:
     def __init__(self, record: Record, n: int, radius: float) -> None:
         self.record, self.radius = record, radius
-        wanted = int(MEMORY_FACTOR * (n + 1) * (n + 2))
-        self.memory = max(min(wanted, MOST_MEMORY), LEAST_MEMORY, 4 * n)
+        coefficients = (n + 1) * (n + 2) // 2  # of a quadratic
+        wanted = max(min(4 * coefficients, USUAL_MEMORY), min(coefficients + n, MOST_MEMORY))
+        self.memory = max(wanted, LEAST_MEMORY, 3 * n)
         self.members: list[int] = []
         self.inherited = False  # whether most members were proposed by someone else
+        self.placed = False  # whether the start is known to be a better guess than any of those
         self._failures: deque[int] = deque(maxlen=30)
         self.setbacks = 0  # evaluations in a row that failed or were huge
         self._repeated = len(record)
@@ -53,17 +53,29 @@ class Window:
         heights = sample.heights[sample.heights > 64 * sample.rounding]
         if len(sample.members) < 3 or not heights.size:
             return None
-        if self.inherited or not (sample.points == centre).all(axis=1).any():
+        seeking = self.inherited and not self.placed
+        if seeking:
             centre = sample.points[sample.heights.argmin()]
         spans = lengths(sample.points - centre)
         radius = np.median(spans[spans > 0]) if self.inherited and spans.any() else self.radius
-        shape = Shape(np.eye(len(centre)) / radius, float(np.median(heights)))
+        unit = float(np.median(heights))
+        shape = Shape(np.diag(self._steepness(sample, centre, unit)) / radius, unit)
         for lesson in range(FIRST_LESSONS * (1 + self.inherited)):
             fit = Fit(sample, centre, shape)
             shape = fit.learn(shape.metric)[0]
-            if self.inherited and lesson == FIRST_LESSONS:  # the drift is known better by now
+            if seeking and lesson == FIRST_LESSONS:  # the drift is known better by now
                 centre = sample.points[(sample.values / shape.unit - fit.centre_values()).argmin()]
         return Fit(sample, centre, shape)
+
+    def _steepness(self, sample: Sample, centre: Array, unit: float) -> Array:
+        """How much to shorten each axis, if all probes along it, huge ones too, rose steeply."""
+        history, members = self.record.history, self.members[-2 * self.memory :]
+        rises = (history.values[members] - sample.plain(0.0, history.times[members])) / unit
+        moved = history.points[members] != centre
+        along = moved & (moved.sum(axis=1, keepdims=True) == 1)
+        least = np.where(along, rises[:, None], np.inf).min(axis=0)
+        factors: Array = np.clip(np.where(along.sum(axis=0) > 1, least / 10, 1), 1, 1e6) ** 0.4
+        return factors
 
     def drift(self, fit: Fit) -> tuple[Array, float]:
         """The centre's value at each member's time, and its slope in time, in the user's units."""
@@ -82,10 +94,10 @@ class Window:
         self.record.adopt(members, self.record.anchored(members, course), drift)
 
     def trim(self, sample: Sample, worth: Array) -> None:
-        """Drop the members that tell least about the gradient, the old before the young."""
+        """Drop the members that are very old, or that tell least about the gradient."""
         if (surplus := len(self.members) - self.memory) > 0:
             since = len(self.record) - sample.members
-            worth = np.where(since > 4 * self.memory, -1.0, worth / since**AGEING)
+            worth = np.where(since > 4 * self.memory, -1.0, worth)
             worth[-PROTECTED:] = np.inf
             kept: Indices = np.delete(sample.members, np.argsort(worth, kind="stable")[:surplus])
             self.members = kept.tolist()
