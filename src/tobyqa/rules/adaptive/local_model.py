@@ -19,7 +19,7 @@ JITTER = 1e-13  # relative to a point's prior variance
 SLOPE_GENEROSITY = 10.0
 INERTIA = 0.05  # a term that explains fewer points than this keeps its weight
 LEARNING_POWER = 0.7
-MOST_HEIGHT_WEIGHT = 3e-3  # any more, and a bad value could be dismissed as its own noise
+MOST_HEIGHT_WEIGHT = 0.015  # enough to discount a spike, too little to dismiss a steep wall
 PERIODS = (4.0, 60.0)
 
 
@@ -34,7 +34,9 @@ class Fit:
         self._features = shape.features(self._u)
         self._weighted = self._features * shape.feature_weights
         self._misses = self._features[:, 0] ** np.array([[4], [2]])
-        self._noises = np.array([(sample.heights / shape.unit) ** 2, np.ones(m)])
+        # Heights that plain noise explains do not count, or it would be trusted only when low.
+        heights = np.maximum(sample.heights / shape.unit - 3 * np.sqrt(w[term.NOISE]), 0.0)
+        self._noises = np.array([heights**2, np.ones(m)])
         self._same = (sample.sites == sample.sites[:, None]).astype(float)
 
         kernel = (w[: term.BOWL] @ self._terms.reshape(term.BOWL, -1)).reshape(m, m)

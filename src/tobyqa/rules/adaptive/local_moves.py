@@ -104,7 +104,9 @@ class Outlook:
     def _free_coordinates(self) -> Array:
         """All but those on a bound that the slope, beyond its own error, presses against."""
         fit, metric = self.fit, self.fit.shape.metric
-        side = (fit.centre <= self.domain.lower) * 1.0 - (fit.centre >= self.domain.upper)
+        margin = 1e-6 * self.reach / lengths(metric)  # rounding takes steps a hair off a bound
+        side = 1.0 * (fit.centre <= self.domain.lower + margin)
+        side -= fit.centre >= self.domain.upper - margin
         if not side.any():
             return side == 0
         variances = np.einsum("ij,ij->i", metric @ fit.gradient_covariance, metric)
