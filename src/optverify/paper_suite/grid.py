@@ -16,6 +16,17 @@ from optverify.paper_suite.run import run
 from optverify.store import Store
 
 
+def planned(
+    n: int, strides: Mapping[int, int], channels: Sequence[str], seeds: int
+) -> list[tuple[Instance, int]]:
+    """Instances with their budgets. `strides` maps each budget to the stride of its problems."""
+    return [
+        (Instance(problem, channel, n, seed), budget)
+        for budget, stride in strides.items()
+        for problem, channel, seed in product(list(PROBLEMS)[::stride], channels, range(seeds))
+    ]
+
+
 def run_grid(
     solver: str,
     n: int,
@@ -24,19 +35,17 @@ def run_grid(
     seeds: int,
     cache: Path,
 ) -> list[dict[str, Any]]:
-    """One row per run. `strides` maps each budget to the stride of its problems."""
+    """One row per run."""
     solve = resolve_name(SOLVERS[solver])
     code = code_fingerprint(*solver_modules(solver))
     store = Store(cache)
     rows = []
     # One thread is fastest on matrices this small, and rounds alike on any number of cores.
     with threadpool_limits(1):
-        for budget, stride in strides.items():
-            for problem, channel, seed in product(list(PROBLEMS)[::stride], channels, range(seeds)):
-                instance = Instance(problem, channel, n, seed)
-                key = digest(solver, code, instance, budget)
-                if (row := store.get(key)) is None:
-                    row = run(solve, instance, budget)
-                    store.put(key, row)
-                rows.append({"solver": solver, **row})
+        for instance, budget in planned(n, strides, channels, seeds):
+            key = digest(solver, code, instance, budget)
+            if (row := store.get(key)) is None:
+                row = run(solve, instance, budget)
+                store.put(key, row)
+            rows.append({"solver": solver, **row})
     return rows

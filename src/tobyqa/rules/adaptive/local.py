@@ -15,7 +15,7 @@ from tobyqa.rules.probes import axis_probes, first_change
 BOX_RADIUS, OPEN_RADIUS = 0.25, 1.0
 RESTART_SPREADS = (4.0, 8.0, 2.0)  # first radii from the best point so far, in turn
 RESTART_DRAWS = 3  # the one furthest from earlier starts and minima is taken
-RESTARTS_UNTIL = 0.7  # of the budget; the rest refines the best descent
+NOISY_RESTARTS_UNTIL = 0.5  # of the budget; the rest averages the noise at the best minimum
 LOST_AFTER = 20  # evaluations in a row that failed or were huge
 
 
@@ -128,7 +128,8 @@ class Local(Rules):
             self._holder = self._duel = None
 
     def _can_restart(self, cost: int, left: int) -> bool:
-        return left >= 1.5 * cost and self._spent < RESTARTS_UNTIL * self.domain.budget
+        early = self._spent < NOISY_RESTARTS_UNTIL * self.domain.budget
+        return left >= 1.5 * cost and (early or self._descent.at_rest)
 
     def _restart(self) -> None:
         spread = self._radius * RESTART_SPREADS[self._restarts % len(RESTART_SPREADS)]

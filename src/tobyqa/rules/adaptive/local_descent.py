@@ -54,6 +54,7 @@ class Descent:
         self.evaluations = 0
         self._checkpoint = self._rest = self.centre, 0  # points, and when the centre was there
         self.settled_at: int | None = None  # evaluations after which no progress has been seen
+        self.at_rest = False  # settled with no noise left to average
         self._average = self.centre, 0  # of the centres since then, and their number
 
     def observe(self, index: int, observation: Observation) -> None:
@@ -191,7 +192,8 @@ class Descent:
         if np.abs(move.point - self._rest[0]).max() > STILL:
             self._rest = move.point, self.evaluations
         # Without noise, a centre that has stopped is soon known to have stopped for good.
-        if self.evaluations - self._rest[1] > self.patience / 4 and fit.noise < STILL**2:
+        self.at_rest = self.evaluations - self._rest[1] > self.patience / 4 and fit.noise < STILL**2
+        if self.at_rest:
             self.settled_at = self.settled_at or self._rest[1]
             self._average = move.point, 0
             return
