@@ -95,9 +95,8 @@ class Descent:
             if key(point := self.queue.popleft()) not in waiting:
                 return Proposal(point, "geometry")
         if (fit := self.fit()) is None:
-            del self.window.members[
-                : -self.window.memory
-            ]  # on a plateau, one is as good as another
+            # On a plateau one member is as good as another, and the cost must stay flat.
+            del self.window.members[: -self.window.memory]
             return None
         self.window.adopt(fit)
         self.centre, self.shape = fit.centre, fit.shape

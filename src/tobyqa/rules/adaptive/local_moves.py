@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive import local_terms as term
@@ -101,7 +102,7 @@ class Outlook:
             covariance = covariance - told * covariance[best]
         return points[chosen]
 
-    def _free_coordinates(self) -> Array:
+    def _free_coordinates(self) -> NDArray[np.bool_]:
         """All but those on a bound that the slope, beyond its own error, presses against."""
         fit, metric = self.fit, self.fit.shape.metric
         margin = 1e-6 * self.reach / lengths(metric)  # rounding takes steps a hair off a bound
@@ -110,7 +111,7 @@ class Outlook:
         if not side.any():
             return side == 0
         variances = np.einsum("ij,ij->i", metric @ fit.gradient_covariance, metric)
-        free: Array = side * (metric @ fit.gradient) <= np.sqrt(np.abs(variances))
+        free: NDArray[np.bool_] = side * (metric @ fit.gradient) <= np.sqrt(np.abs(variances))
         return free
 
     def _steps(self, stride: float) -> Array:
