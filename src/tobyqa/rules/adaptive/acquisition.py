@@ -6,18 +6,18 @@ from tobyqa.arrays import Array
 from tobyqa.rules.adaptive.cube import Cube
 from tobyqa.rules.adaptive.fitting import Models
 from tobyqa.rules.adaptive.kernel import Features
-from tobyqa.saddle import SaddleSystem
 
-OPTIMISM = 2.6  # standard deviations, in the search for candidates
+OPTIMISM = 3.0  # standard deviations, in the search for candidates
 LAST_OPTIMISM = 0.8
 TAPER = 12  # the last trials, over which optimism falls
-CAUTION = 0.5  # standard deviations held against a recommendation
-REPEAT_DISCOUNT = 0.2  # a repeat must be five times as useful as the best new point
+CAUTION = 0.45  # standard deviations held against a recommendation
+REPEAT_DISCOUNT = 0.05  # a repeat must be twenty times as useful as the best new point
 LEADERS = 5  # the best trials, about which candidates are drawn
 NUDGE = 0.04  # a point this near a leader measures drift as a repeat would, and some shape too
 SCATTERED, SEARCHED = 12, 8  # places on the shortlist
 ELBOW_ROOM = 0.02  # kept clear around a pending point
-NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(8)
+NODES = np.linspace(-3.75, 3.75, 16)  # evenly spaced, since a minimum has kinks
+NODE_WEIGHTS = np.exp(-(NODES**2) / 2)
 NODE_WEIGHTS /= NODE_WEIGHTS.sum()
 
 
@@ -29,16 +29,9 @@ class Outlook:
         self.model = model = models.objective
         self.inverse = model.inverse
         self.next_wander, self.next_effects = model.timeline.next_trial()
-        self.awaited = None
+        self.awaited: Features | None = None
         if len(awaited):
-            self.awaited, cross, _ = model.predict(awaited)
-            cross = cross + model.wander * self.next_wander
-            own = model.kernel.between(self.awaited, self.awaited) + model.wander
-            own += (model.noise + 1e-6 * own.max()) * np.eye(len(awaited))
-            effects = np.vstack([model.timeline.effects, [self.next_effects] * len(awaited)])
-            covariance = np.block([[model.covariance, cross.T], [cross, own]])
-            self.inverse = SaddleSystem(covariance, effects).inverse()
-            self.next_wander = np.concatenate([self.next_wander, np.ones(len(awaited))])
+            self._await(awaited)
         count = len(self.next_wander)
         self.precision = self.inverse[:count, :count]
         self.penalty = np.ptp(model.warp.values) or 1.0
@@ -74,6 +67,23 @@ class Outlook:
         response = (prior - shape @ solved) / np.sqrt(np.maximum(variance, model.noise))
         least = (mean[:, None, None] + response[:, :, None] * NODES).min(axis=0) @ NODE_WEIGHTS
         return np.asarray((mean.min() - least) * (1 - risk))
+
+    def _await(self, points: Array) -> None:
+        """Border the inverse with the points' rows, through their Schur complement."""
+        model, added = self.model, len(points)
+        self.awaited, cross, _ = model.predict(points)
+        count, size = cross.shape[1], len(self.inverse)
+        border = np.hstack([cross + model.wander * self.next_wander, [self.next_effects] * added])
+        own = model.kernel.between(self.awaited, self.awaited) + model.wander
+        solved = self.inverse @ border.T
+        variances, directions = np.linalg.eigh(own - border @ solved)
+        variances = np.maximum(variances, 1e-9 * own.max()) + model.noise
+        update = np.insert(-solved, [count] * added, np.eye(added), axis=0) @ directions
+        old = np.r_[:count, count + added : size + added]
+        inverse = update / variances @ update.T
+        inverse[np.ix_(old, old)] += self.inverse
+        self.inverse = inverse
+        self.next_wander = np.concatenate([self.next_wander, np.ones(added)])
 
     def _predict(self, points: Array) -> tuple[Features, Array, Array, Array | float]:
         """As the model's own, with a point's risk of failing counted against its mean."""

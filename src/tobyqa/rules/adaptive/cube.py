@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from tobyqa.arrays import Array
 from tobyqa.rules.base import Domain
@@ -44,14 +43,14 @@ class Cube:
     def far_point(self, known: Array, rng: np.random.Generator) -> Array:
         """Of many random points, a new one if there is any, and not a close one."""
         draws = self.snap(rng.random((256, self.size)))
-        distances = cdist(draws, known).min(axis=1, initial=np.inf)
+        distances = _squared_distances(draws, known).round(12).min(axis=1, initial=np.inf)
         # Not the very farthest, which would always be a corner.
         found: Array = draws[(distances >= min(distances.max(), distances[:8].max() or 1)).argmax()]
         return found
 
     @staticmethod
-    def among(points: Array, known: Array, margin: float = 1e-9) -> NDArray[np.bool_]:
-        return np.asarray((cdist(points, known, "chebyshev") < margin).any(axis=1))
+    def among(points: Array, known: Array, margin: float = 1e-6) -> NDArray[np.bool_]:
+        return np.asarray((_squared_distances(points, known) < margin**2).any(axis=1))
 
     def search(
         self,
@@ -94,6 +93,10 @@ class Cube:
             visited += [lines, probes]
             visited_scores += [lined, probed]
         return scattered, _ranked(np.vstack(visited), np.concatenate(visited_scores))[0]
+
+
+def _squared_distances(left: Array, right: Array) -> Array:
+    return np.asarray((left**2).sum(axis=1)[:, None] + (right**2).sum(axis=1) - 2 * left @ right.T)
 
 
 def _ranked(points: Array, scores: Array) -> tuple[Array, Array]:

@@ -37,11 +37,19 @@ class Models:
 def fit_models(
     history: History, prior: Prior, last: Models | None, extra_updates: int = 0
 ) -> Models | None:
-    """Carries on from `last`, with an update for each new trial. None if values are too few."""
+    """Carries on from `last`, with an update for each new trial. None if there is no fit."""
+    if np.isfinite(history.values).sum() < FEWEST_VALUES:
+        return None
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            return _fit_models(history, prior, last, extra_updates)
+    except (FloatingPointError, np.linalg.LinAlgError):  # as when values span hundreds of decades
+        return fit_models(history, prior, None, extra_updates) if last else None
+
+
+def _fit_models(history: History, prior: Prior, last: Models | None, extra_updates: int) -> Models:
     points, times, values = history.points, history.times, history.values
     finite = np.isfinite(values)
-    if finite.sum() < FEWEST_VALUES:
-        return None
     belief = _first_belief(times[finite], values[finite], prior, last)
     sound = _sound(values, values - belief.drift.at(times))
     new = len(values) - (len(last.sound) if last else 0)

@@ -1,7 +1,7 @@
 """The wide phase's prior on the objective's shape over the unit cube.
 
 It sums a Matérn-5/2 process, a quadratic, a slope, a curve along each axis, and a bowl about the
-centre. Each coordinate has a relevance, one over its squared length, in all terms but the bowl.
+centre. Each coordinate has a relevance, one over its squared length, which all terms share.
 """
 
 from typing import NamedTuple
@@ -23,22 +23,25 @@ class Features(NamedTuple):
 
     offsets: Array
     waves: Array
-    bowl: Array  # of order one over the cube, in any dimension
+    squares: Array
 
 
 def features(points: Array) -> Features:
-    count, size = points.shape
     offsets = points - 0.5
-    waves = (np.cos(points[:, :, None] * FREQUENCIES) * AMPLITUDES).reshape(count, -1)
-    bowl = (12 * np.einsum("ij,ij->i", offsets, offsets) - size) / size**0.5
-    return Features(offsets, waves, bowl)
+    waves = (np.cos(points[:, :, None] * FREQUENCIES) * AMPLITUDES).reshape(len(points), -1)
+    return Features(offsets, waves, offsets**2)
 
 
 class Kernel:
     def __init__(self, relevance: Array, variances: Array) -> None:
         self.relevance = relevance
-        self.smooth, self.quadratic, self.slope, curves, self.bowl = variances.tolist()
+        self.smooth, self.quadratic, self.slope, curves, self.depth = variances.tolist()
         self.wave_variances = np.repeat(curves * relevance, len(FREQUENCIES))
+        self._steepness = 12 * np.sqrt(relevance / relevance.sum())
+
+    def bowl(self, points: Features) -> Array:
+        """Of order one over the cube, in any dimension, and steepest where relevance is."""
+        return (points.squares - 1 / 12) @ self._steepness
 
     def between(self, left: Features, right: Features) -> Array:
         smooth, quadratic, slope, curves, bowl = self._terms(left, right, *self._pairs(left, right))
@@ -48,12 +51,12 @@ class Kernel:
         return self._terms(points, points, *self._pairs(points, points))
 
     def variance(self, points: Features) -> Array:
-        square = points.offsets**2 @ self.relevance
+        square = points.squares @ self.relevance
         return (
             self.smooth
             + square * (2 * self.quadratic * square + self.slope)
             + points.waves**2 @ self.wave_variances
-            + self.bowl * points.bowl**2
+            + self.depth * self.bowl(points) ** 2
         )
 
     def sensitivities(
@@ -61,15 +64,15 @@ class Kernel:
     ) -> tuple[Array, Array]:
         """Kᵢλ as columns, and tr(PKᵢ), where Kᵢ is the derivative of K by log relevance i.
 
-        No Kᵢ is formed, so the cost is that of a few matrix products.
+        No Kᵢ is formed, so the cost is that of a few matrix products. The bowl is held fixed.
         """
-        offsets, waves, _ = points
+        offsets, waves, squares = points
         count, size = offsets.shape
         inner, distance = self._pairs(points, points)
         by_distance = -5 / 6 * self.smooth * (1 + distance) * np.exp(-distance)
         # (aᵢ − aⱼ)² = aᵢ² + aⱼ² − 2aᵢaⱼ, and its last term joins those of the inner product.
         by_inner = 4 * self.quadratic * inner + self.slope - 2 * by_distance
-        squares, column = offsets**2, multipliers[:, None]
+        column = multipliers[:, None]
         products = (
             squares * (by_distance @ column)
             + by_distance @ (squares * column)
@@ -87,7 +90,7 @@ class Kernel:
     def _pairs(self, left: Features, right: Features) -> tuple[Array, Array]:
         """Weighted inner products, and distances times √5."""
         inner = left.offsets @ (right.offsets * self.relevance).T
-        square = (left.offsets**2 @ self.relevance)[:, None] + right.offsets**2 @ self.relevance
+        square = (left.squares @ self.relevance)[:, None] + right.squares @ self.relevance
         return inner, np.sqrt(5 * np.maximum(square - 2 * inner, 0))
 
     def _terms(
@@ -98,5 +101,5 @@ class Kernel:
             2 * self.quadratic * inner * inner,
             self.slope * inner,
             left.waves @ (right.waves * self.wave_variances).T,
-            left.bowl[:, None] * (self.bowl * right.bowl),
+            self.bowl(left)[:, None] * (self.depth * self.bowl(right)),
         )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tobyqa.arrays import Array
 
-JUMP_SCORE = 2.8  # standard errors
+JUMP_SCORE = 2.7  # standard errors
 SPIKE_SCORE = 3.6  # only upwards: a value that is surprisingly good is what we are looking for
 MOST_SURPRISES = 6
 

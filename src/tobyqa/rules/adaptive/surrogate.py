@@ -17,21 +17,23 @@ from tobyqa.saddle import SaddleSystem
 
 # Log-normal priors, as (median, log-sd), on variances relative to that of the warped values.
 VARIANCE_PRIORS = {
-    "smooth": (1.0, 1.5),
+    "smooth": (1.5, 1.5),
     "quadratic": (0.15, 1.5),
     "slope": (0.5, 1.5),
     "curves": (0.15, 1.5),
-    "bowl": (0.06, 1.5),
+    "bowl": (0.12, 1.5),
     "wander": (0.025, 2.0),  # drift that is not a line
     "noise": (0.02, 1.5),
     "reshaping": (0.2, 2.0),  # drift that differs from point to point
 }
-RELEVANCE_PRIOR = (11.0, 1.1)  # the median is shared out among the parameters
+RELEVANCE_PRIOR = (9.0, 1.3)  # the median is shared out among the parameters
 BOWL = 0.17  # the prior expects the edges of the box to be a little worse than its middle
 SHORT_RUN = 30  # trials over which reshaping reaches its full variance, at the fewest
+CAPPED_NOISE = 0.1  # a capped value is only roughly right, however clean the rest are
 JITTER = 1e-9
-TAILS = 0.12  # softens those priors far from their medians, as Student's t does
+TAILS = 0.18  # softens the variances' priors far from their medians, as Student's t does
 LONGEST_STEP = 1.5  # of a log weight, in one update
+FARTHEST = 20.0  # of a log weight from its prior median
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Prior:
         relevances = [(RELEVANCE_PRIOR[0] * share, RELEVANCE_PRIOR[1]) for share in shares]
         medians, self.log_sds = np.array([*relevances, *VARIANCE_PRIORS.values()]).T
         self.log_medians = np.log(medians)
+        self.tails = TAILS * (np.arange(len(medians)) >= len(shares))
 
     def belief(self, drift: Drift) -> Belief:
         return Belief(self.log_medians, USUAL_KNEE, drift)
@@ -68,38 +71,39 @@ class Surrogate:
         departures = belief.drift.departure(timeline.times)
         line = belief.drift.slope * timeline.times
         rounding = 1e-14 * (np.abs(values).min() + np.abs(line).max())
+        # Were drift to explain all, the warp would magnify what is left of it without end.
+        rounding += 1e-7 * np.abs(departures).max()
         self.warp = Warp(values - line - departures, belief.knee, rounding)
         # The departures are put back, to be estimated afresh.
-        self._shift = self.warp.gain * departures - BOWL * points.bowl
+        self._shift = self.warp.gain * departures - BOWL * self.kernel.bowl(points)
         residuals = self.warp.values + self._shift
 
         shapes = self.kernel.terms(points)
         self.shape = np.sum(shapes, axis=0)
-        # Reshaping is zero at present, so it discounts old values and leaves predictions simple.
-        staleness = timeline.ages / max(count, SHORT_RUN)
         self._terms = np.array(
             [
                 *shapes,
                 self.wander * timeline.wander,
                 self.noise * np.eye(count),
-                reshaping * staleness * staleness[:, None] * self.shape,
+                reshaping * self._reshaping(),
             ]
         )
-        self.covariance = self._terms.sum(axis=0)
-        self.covariance.flat[:: count + 1] *= 1 + JITTER
-        inverse = SaddleSystem(self.covariance, timeline.effects).inverse()
+        covariance = self._terms.sum(axis=0)
+        covariance.flat[:: count + 1] += (
+            JITTER * covariance.diagonal() + CAPPED_NOISE * self.warp.capped
+        )
+        inverse = SaddleSystem(covariance, timeline.effects).inverse()
         self.inverse, events, is_jump = absorb(inverse, residuals, timeline.jumps)
-        self.covariance += events @ events.T
         self._jumps = events[:, is_jump]
         solution = self.inverse[:, :count] @ residuals
         self.multipliers, self.coefficients = solution[:count], solution[count:]
-        self.fitted = self.shape @ self.multipliers + BOWL * points.bowl
+        self.fitted = self.shape @ self.multipliers + BOWL * self.kernel.bowl(points)
 
     def predict(self, points: Array) -> tuple[Features, Array, Array]:
         """The points' features, prior covariances with the data, and means up to a constant."""
         found = features(points)
         cross = self.kernel.between(found, self.points)
-        return found, cross, cross @ self.multipliers + BOWL * found.bowl
+        return found, cross, cross @ self.multipliers + BOWL * self.kernel.bowl(found)
 
     def drift(self) -> Drift:
         """The belief's drift, corrected by what this fit sees."""
@@ -123,6 +127,19 @@ class Surrogate:
         level = self.belief.drift.slope * now + self.drift().departure(now)
         return self.warp.undo(min(mean, self.warp.values.max())) + float(level)
 
+    def _reshaping(self) -> Array:
+        """The covariance of a change of shape that grows with a trial's age.
+
+        It is zero at present, so predictions need no such term. It is zero on average over the
+        good trials, so the slope in time is the drift that they see.
+        """
+        weights = np.exp(-3 * self.warp.values)
+        weights /= weights.sum()
+        shared = self.shape @ weights
+        relative = self.shape - shared - shared[:, None] + shared @ weights
+        staleness = self.timeline.ages / max(len(weights), SHORT_RUN)
+        return np.asarray(relative * staleness * staleness[:, None])
+
     def improved(self, prior: Prior) -> "Surrogate":
         """After one Newton step on the log weights, with the average-information matrix."""
         count, columns = self.timeline.effects.shape
@@ -133,13 +150,14 @@ class Surrogate:
         score = (multipliers @ products - traces) / 2
         information = products.T @ precision @ products / 2
         departure = self.belief.log_weights - prior.log_medians
-        pull = 1 / (prior.log_sds**2 + TAILS * departure**2)
+        pull = 1 / (prior.log_sds**2 + prior.tails * departure**2)
         # The extra diagonal keeps the step short where the data are far from what was expected.
         information.flat[:: len(score) + 1] += np.abs(score) / 2 + pull
         score -= departure * pull
         step = np.linalg.solve(information, score).clip(-LONGEST_STEP, LONGEST_STEP)
         knee = self.warp.likely_knee(precision, self._shift, count - columns)
-        belief = Belief(self.belief.log_weights + step, knee, self.drift())
+        log_weights = prior.log_medians + (departure + step).clip(-FARTHEST, FARTHEST)
+        belief = Belief(log_weights, knee, self.drift())
         return Surrogate(self.points, self.timeline, self.values, belief)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tobyqa.arrays import Array
 
-MEMORY = 12.0  # trials over which a departure from the line in time fades
+MEMORY = 16.0  # trials over which a departure from the line in time fades
 
 
 class Timeline:

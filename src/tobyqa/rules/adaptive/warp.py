@@ -5,7 +5,8 @@ import numpy as np
 from tobyqa.arrays import Array
 
 CEILING = 20.0  # in typical excesses over the best value; anything worse counts as this
-KNEES = np.geomspace(0.1, 100, 13)
+EARLY = 8  # trials that were not yet crowded about the best one
+KNEES = np.geomspace(0.1, 1000, 17)
 USUAL_KNEE, KNEE_LOG_SD = 3.0, 1.3
 
 
@@ -18,9 +19,11 @@ class Warp:
     def __init__(self, corrected: Array, knee: float, rounding: float) -> None:
         self.knee, self.least = knee, corrected.min()
         excess = corrected - self.least
-        above = np.sort(excess[excess > rounding])
-        self.unit = above[(len(above) - 1) // 2] if above.size else rounding or 1.0
-        self.excess = np.minimum(excess / self.unit, CEILING) * (excess > rounding)
+        above = excess[excess > rounding]
+        self.unit = _low_median(above) if above.size else rounding or 1.0
+        ceiling = CEILING * max(self.unit, _low_median(above[:EARLY]) if above.size else 0)
+        self.capped = excess > ceiling
+        self.excess = np.minimum(excess, ceiling) / self.unit * (excess > rounding)
         bent = knee * np.log1p(self.excess / knee)
         centred = bent - bent.sum() / len(bent)
         self.spread = np.sqrt(centred @ centred / len(bent)) or 1.0
@@ -44,3 +47,7 @@ class Warp:
         score = freedom * (stretch - 0.5 * np.log(misfit)) + prior
         weights = np.exp(score - score.max())
         return float(np.exp(weights @ np.log(KNEES) / weights.sum()))
+
+
+def _low_median(values: Array) -> float:
+    return float(np.sort(values)[(len(values) - 1) // 2])

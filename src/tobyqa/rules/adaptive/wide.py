@@ -12,6 +12,7 @@ from tobyqa.rules.history import History
 
 DESIGN_SHARE = 0.8  # spread-out trials per parameter, beside the start and the centre
 OPTION_SHARE = 0.25  # two options differ by one in two coordinates, yet are often much alike
+MOST_AWAITED = 100
 FINAL_UPDATES = 2  # an answer is worth a closer fit than a proposal
 
 
@@ -46,7 +47,8 @@ class Wide(Rules):
                     return Proposal(point, "design")
         elif models := fit_models(self.history, self.prior, self._models):
             self._models = models
-            outlook = Outlook(models, np.vstack([pending, tried[~models.sound]]))
+            # Failed points count as awaited, or their uncertainty would go on attracting trials.
+            outlook = Outlook(models, np.vstack([tried[~models.sound], pending])[-MOST_AWAITED:])
             point = next_point(outlook, self.cube, tried, pending, self._remaining, self.rng)
             return Proposal(point, "repeat" if self.cube.among(point[None], known)[0] else "step")
         return Proposal(self.cube.far_point(known, self.rng), "design")
