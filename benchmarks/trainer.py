@@ -60,21 +60,26 @@ class OneByOne(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
 class OrdinaryLoop:
     """`tuned` keeps the data on the device and uses bf16, channels-last and fused SGD."""
 
-    def __init__(self, images: DeviceImages, config: Config, task: Task, tuned: bool) -> None:
+    def __init__(
+        self,
+        images: DeviceImages,
+        config: Config,
+        task: Task,
+        tuned: bool = False,
+        workers: int = 0,
+    ) -> None:
         self.images, self.settings, self.task, self.tuned = images, config.training, task, tuned
-        self.cuda = images.device.type == "cuda"
         self.network = ResNet(self.settings, images).to(images.device)
         layout = torch.channels_last if tuned else torch.contiguous_format
         self.network.to(memory_format=layout)
         data = OneByOne(images, task.train_rows, self.settings.flip)
-        workers = GPU_LOADER_WORKERS if self.cuda else 0
         self.loader = DataLoader(
             data,
             self.settings.batch_size,
             sampler=RandomSampler(data, num_samples=self.settings.steps * self.settings.batch_size),
             num_workers=workers,
             persistent_workers=workers > 0,
-            pin_memory=self.cuda,
+            pin_memory=workers > 0,
         )
 
     def __call__(self, seed: int) -> float:
@@ -152,9 +157,11 @@ def main() -> None:
     lanes = [ours(images, config, task) for _ in range(LANES[config.device])]
     loops: dict[str, Sequence[Callable[[int], float]]] = {
         "ours, one at a time": lanes[:1],
-        "plain DataLoader loop": [OrdinaryLoop(images, config, task, tuned=False)],
+        "plain DataLoader loop": [OrdinaryLoop(images, config, task)],
     }
     if cuda:
+        helped = OrdinaryLoop(images, config, task, workers=GPU_LOADER_WORKERS)
+        loops[f"the same, {GPU_LOADER_WORKERS} workers"] = [helped]
         loops["eager bf16 loop"] = [OrdinaryLoop(images, config, task, tuned=True)]
         loops[f"ours, {len(lanes)} at a time"] = lanes
 

@@ -28,4 +28,9 @@ tuning:
     optuna-tpe: {initial: [4, 6, 10, 14]}
 
 stage1: {}
-paper_suite: {}
+paper_suite:
+  problem_stride: 5
+  channels: [Static, Linear, PeriodicAdd]
+  dimensions: [6]
+  seeds: 1
+  budgets: [100, 400]

@@ -16,3 +16,8 @@ trials: 16
 checkpoints: [14]
 tuning: {seeds: [1000]}
 stage1: {cases: 20, runs: 6}
+paper_suite:
+  solvers: [adaptive, cubic, py-bobyqa]
+  problem_stride: 22
+  channels: [Static, Linear]
+  budgets: [20, 40]

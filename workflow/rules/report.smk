@@ -1,7 +1,8 @@
 from optverify.fingerprint import SOURCE_ROOT
 from optverify.provenance import changed_parts, read_provenance
 
-RECORDS = sorted(tables.parent for tables in RECORDED.glob("*/stage2"))
+BENCHMARKS = sorted(tables.parent for tables in RECORDED.glob("*/stage2"))
+RECORDS = [*BENCHMARKS, *RECORDED.glob("paper-suite")]
 
 
 rule write_report:
@@ -9,7 +10,8 @@ rule write_report:
         rules.stage1.input,
         rules.gate.output,
         stage2_results,
-        expand(rules.analyse_recorded_stage2.output, run=[record.name for record in RECORDS]),
+        expand(rules.analyse_recorded_stage2.output, run=[record.name for record in BENCHMARKS]),
+        rules.paper_suite.input,
         SOURCE_ROOT / "optverify" / "report" / "page.html.j2",
     output:
         report(f"{OUT}/report.html", category="Report"),
