@@ -24,4 +24,6 @@ onstart:
     try:
         RUN_LOCK.acquire()
     except Timeout:
-        sys.exit(f"Another run is writing to {OUT}. Wait for it, or set `results` to another folder.")
+        sys.exit(
+            f"Another run is writing to {OUT}. Wait for it, or set `results` to another folder."
+        )
