@@ -15,7 +15,6 @@ from tobyqa.rules.adaptive.local_terms import Shape, lengths
 from tobyqa.rules.adaptive.local_window import Window
 from tobyqa.rules.base import Domain, Observation, Proposal
 
-EXPLORE = 2.0  # a step must gain this many times what a probe would teach
 VISIT_EVERY = 3  # batches of probes between evaluations of the centre itself
 LEAST_REACH, MOST_REACH = 1e-13, 1e12
 STILL = 1e-8  # a centre that moves less than this is at rest
@@ -109,7 +108,7 @@ class Descent:
         self._check_progress(fit, move)
 
         gain = -move.mean
-        pays = gain > max(np.sqrt(fit.noise), EXPLORE * outlook.loss(stakes) / len(stakes))
+        pays = gain > max(np.sqrt(fit.noise), outlook.loss(stakes) / len(stakes))
         proposal: Proposal | None
         if pays and not self._awaited and self._is_new(move.point, waiting):
             proposal = self._step(fit, move)

@@ -16,7 +16,7 @@ from tobyqa.rules.probes import first_change
 STRIDES = 2.0 ** np.arange(-4, 2.1, 0.75)
 NEWTON_MULTIPLES = np.array([[0.3], [0.6], [0.9], [1.5], [2.2]])
 CAUTION = 0.5  # standard deviations added to a candidate's mean
-CANDIDATES = 32  # for a batch of probes
+CANDIDATES = 48  # for a batch of probes
 BATCH = 0.8  # times √n, plus one: the probes chosen from one fit
 
 Filter = Callable[[Array], Array]  # rows → those that may be evaluated

@@ -29,8 +29,8 @@ FIRST_WEIGHTS = np.concatenate(
         (1e-6, 1e-7),
     ]
 )
-STRETCH_RATE, AXIS_RATE = 0.015, 0.15
-AXIS_SLACK = 1.5  # axes whose log curvature is this near the mean are left alone
+STRETCH_RATE, AXIS_RATE = 0.025, 0.15
+AXIS_SLACK = 0.7  # axes whose log curvature is this near the mean are left alone
 MOST_STRETCH = 1e7
 
 
