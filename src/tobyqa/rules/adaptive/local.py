@@ -172,9 +172,8 @@ class Local(Rules):
         """A random point within `spread` along every axis."""
         low = np.maximum(self.domain.lower, centre - spread)
         high = np.minimum(self.domain.upper, centre + spread)
-        point: Array = first_change(
-            self.domain, centre, self.rng.uniform(low, high)[None] - centre
-        )[0]
+        move = self.rng.uniform(low, high) - centre
+        point: Array = first_change(self.domain, centre, move[None])[0]
         return point
 
     def _believe(self, descent: Descent) -> Belief:
@@ -194,6 +193,5 @@ class Local(Rules):
             point, change, error = sample.points[sample.heights.argmin()], 0.0, np.inf
         levels = record.anchored(sample.members, course)
         corrected = float(course[0] - levels[0] + change)
-        return Belief(
-            point, corrected, drift, error, record.all_levels(sample.members, levels, drift)
-        )
+        every_level = record.all_levels(sample.members, levels, drift)
+        return Belief(point, corrected, drift, error, every_level)

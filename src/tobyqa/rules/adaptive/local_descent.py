@@ -175,11 +175,10 @@ class Descent:
     def _learn(self, outlook: Outlook, stakes: Array) -> None:
         fit = outlook.fit
         shape, shares, worth = fit.learn(stakes)
-        self.shape = replace(
-            shape,
-            metric=outlook.better_metric(),
-            weights=self.window.within_scatter(shape, self.reach),
-        )
+        weights = self.window.within_scatter(shape, self.reach)
+        # A slope that the noise hides for a while must not be taken for no slope at all.
+        weights[term.SLOPE] = max(weights[term.SLOPE], fit.noise / self.reach**2)
+        self.shape = replace(shape, metric=outlook.better_metric(), weights=weights)
         noisy = shares[[term.WALK, term.WAVE, term.HEIGHT, term.NOISE]].sum() > 2
         self.queue.extend(self.window.due_repeat(noisy))
         self.window.trim(fit.sample, worth)

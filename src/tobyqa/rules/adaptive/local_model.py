@@ -16,7 +16,7 @@ from tobyqa.rules.adaptive.local_terms import Shape
 from tobyqa.saddle import SaddleSystem
 
 JITTER = 1e-13  # relative to a point's prior variance
-SLOPE_GENEROSITY = 4.0
+SLOPE_GENEROSITY = 10.0
 INERTIA = 0.05  # a term that explains fewer points than this keeps its weight
 LEARNING_POWER = 0.7
 MOST_HEIGHT_WEIGHT = 0.015  # enough to discount a spike, too little to dismiss a steep wall

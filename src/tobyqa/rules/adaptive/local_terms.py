@@ -30,7 +30,7 @@ FIRST_WEIGHTS = np.concatenate(
     ]
 )
 STRETCH_RATE, AXIS_RATE = 0.025, 0.15
-AXIS_SLACK = 0.7  # axes whose log curvature is this near the mean are left alone
+AXIS_SLACK = 1.2  # axes whose log curvature is this near the mean are left alone
 MOST_STRETCH = 1e7
 
 
@@ -45,7 +45,7 @@ class Shape:
 
     @cached_property
     def inverse_metric(self) -> Array:
-        return np.linalg.inv(self.metric)
+        return np.asarray(np.linalg.inv(self.metric), dtype=np.float64)
 
     @cached_property
     def axes(self) -> Array:
