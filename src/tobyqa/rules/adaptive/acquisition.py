@@ -8,7 +8,7 @@ from tobyqa.rules.adaptive.fitting import Models
 from tobyqa.rules.adaptive.kernel import Features
 
 OPTIMISM = 3.0  # standard deviations, in the search for candidates
-LAST_OPTIMISM = 0.8
+LAST_OPTIMISM = 1.3
 TAPER = 12  # the last trials, over which optimism falls
 CAUTION = 0.45  # standard deviations held against a recommendation
 REPEAT_DISCOUNT = 0.05  # a repeat must be twenty times as useful as the best new point
@@ -132,8 +132,8 @@ def recommendation(outlook: Outlook, cube: Cube, tried: Array) -> Array:
     """The best trial, moved as far as the model is fairly sure that moving helps."""
     leaders = tried[outlook.leaders]
     found: Array = leaders[0]
-    # Once a trial has failed, a point that was never tried may fail too, however close by.
-    if outlook.models.failure is None:
+    # Once a trial has failed or diverged, so may a point that was never tried, however close by.
+    if outlook.models.failure is None and not outlook.model.warp.capped.any():
         rng = np.random.default_rng(0)  # drawing from the rules' own would change later trials
         found = cube.search(lambda rows: outlook.bound(rows, CAUTION), leaders, 4, rng)[1][0]
     return found

@@ -12,7 +12,7 @@ DESIGN_REACH = (0.15, 0.42)  # from the centre, along each axis
 SCATTER_RADII = np.geomspace(0.03, 0.35, 48)[:, None]
 ANYWHERE = 12
 AXIS_STEPS = np.array([-0.5, -0.2, -0.06, 0.06, 0.2, 0.5])
-STEP_DECAY = 0.4
+STEP_DECAY = 0.7
 LINE_STEPS = np.array([0.1, 0.25, 0.45, 0.7, 1.0])[:, None]
 
 

@@ -12,7 +12,7 @@ from tobyqa.rules.adaptive.timeline import floor_drift, looseness
 from tobyqa.rules.history import History
 
 FEWEST_VALUES = 3  # a line in time meets any two
-HUGE_GAP = 100.0
+HUGE_GAP = 20.0  # times the spread of the values below, once those are the majority
 NEW_LEVEL_AFTER = 6  # different huge values in a row
 MOST_UPDATES = 8
 ASTRAY = 2.0  # in mean log excess: values lie e² times closer to a fresh guess at the drift
@@ -30,7 +30,7 @@ class Models:
         """From 0, for a point that should be safe, to 1, for one that should fail."""
         assert self.failure is not None
         warped = self.failure.predict(points)[2] + self.failure.coefficients[0]
-        share = warped / self.failure.warp.values.max()
+        share = warped / (self.failure.warp.values.max() or 1.0)
         return np.asarray(((share - RISK_FROM) / RISK_WIDTH).clip(0, 1))
 
 
@@ -57,7 +57,7 @@ def _fit_models(history: History, prior: Prior, last: Models | None, extra_updat
     objective = fit_surrogate(points[sound], times[sound], values[sound], prior, belief, updates)
     if sound.all():
         return Models(sound, objective, None)
-    timeless, failed = np.zeros(len(times)), 1.0 - sound
+    timeless, failed = np.zeros(len(times)), (~sound).astype(float)
     belief = (
         last.failure.belief
         if last and last.failure
@@ -77,9 +77,12 @@ def _first_belief(times: Array, values: Array, prior: Prior, last: Models | None
 
 
 def _sound(values: Array, corrected: Array) -> NDArray[np.bool_]:
-    finite, sound = np.isfinite(values), credible(corrected, HUGE_GAP)
-    if sound.sum() < FEWEST_VALUES:
-        return finite
+    finite = np.isfinite(values)
+    ordered, sound = np.sort(corrected[finite]), finite.copy()
+    # A few values may agree by chance, so the fewer lie below a gap, the wider it must be.
+    for fewest, gap in (FEWEST_VALUES, 1e8), (4, 1e3), (max(5, len(ordered) // 2), HUGE_GAP):
+        if fewest < len(ordered):
+            sound &= credible(np.where(corrected < ordered[fewest - 1], ordered[0], corrected), gap)
     # Huge values that keep coming, close together but not one fixed penalty, are a new level.
     since = np.flatnonzero(sound)[-1] + 1
     run = corrected[since:][finite[since:]]

@@ -11,7 +11,8 @@ from tobyqa.rules.base import Domain, Estimate, Observation, Proposal, Rules
 
 # In trials, earlier results included. The wide phase copes better with noise and with several
 # basins, but it fits every trial, and the local phase gets many more digits from a clean objective.
-WIDE_LEAST, WIDE_USUAL, WIDE_MOST = 30, 120, 150
+WIDE_LEAST, WIDE_PER_COORDINATE, WIDE_USUAL = 30, 40, 200
+OVERRUN = 1.5  # the wide phase finishes a run that is at most this much longer than its share
 CLEAN = 1e-3  # share of the values' variance that is noise
 
 
@@ -22,9 +23,10 @@ class Adaptive(Rules):
         super().__init__(domain, rng)
         self._left = domain.budget
         self._observations: list[Observation] = []
+        self._share = min(WIDE_PER_COORDINATE * len(domain.start), WIDE_USUAL)
         self.phase: Rules
         if domain.bounded:
-            budget = domain.budget if domain.budget <= WIDE_MOST else WIDE_USUAL
+            budget = domain.budget if domain.budget <= OVERRUN * self._share else self._share
             self.phase = Wide(replace(domain, budget=budget), rng)
         else:
             self.phase = Local(domain, rng)
@@ -46,8 +48,8 @@ class Adaptive(Rules):
 
     def _is_over(self, wide: Wide) -> bool:
         count, size = len(self._observations), wide.cube.size
-        if count >= WIDE_USUAL:
-            return count + max(self._left, 0) > WIDE_MOST
+        if count >= self._share:
+            return count + max(self._left, 0) > OVERRUN * self._share
         has_time = count >= max(WIDE_LEAST, 4 * size) and self._left >= WIDE_LEAST + 3 * size
         return has_time and wide.noise < CLEAN and not wide.cube.is_option.any()
 

@@ -32,10 +32,11 @@ def absorb(inverse: Array, residuals: Array, jumps: Array) -> Surprises:
     solved = inverse[:, :count] @ patterns
     chosen: list[int] = []
     deviations = []
+    rounding = 1e-9 * (1 + inverse.diagonal()[:count].max())
     for _ in range(min(MOST_SURPRISES, count // 4)):
         evidence = residuals @ solved[:count]
-        information = np.maximum((patterns * solved[:count]).sum(axis=0), 1e-9)
-        scores = evidence / np.sqrt(information)
+        information = (patterns * solved[:count]).sum(axis=0)
+        scores = evidence / np.sqrt(np.where(information > rounding, information, np.inf))
         loudness = np.concatenate(
             [np.abs(scores[:options]) / JUMP_SCORE, scores[options:] / SPIKE_SCORE]
         )

@@ -20,20 +20,20 @@ VARIANCE_PRIORS = {
     "smooth": (1.5, 1.5),
     "quadratic": (0.15, 1.5),
     "slope": (0.5, 1.5),
-    "curves": (0.15, 1.5),
+    "curves": (0.13, 1.5),
     "bowl": (0.12, 1.5),
     "wander": (0.025, 2.0),  # drift that is not a line
     "noise": (0.02, 1.5),
-    "reshaping": (0.2, 2.0),  # drift that differs from point to point
+    "reshaping": (0.35, 1.7),  # drift that differs from point to point
 }
-RELEVANCE_PRIOR = (9.0, 1.3)  # the median is shared out among the parameters
+RELEVANCE_PRIOR = (9.0, 1.2)  # the median is shared out among the parameters
 BOWL = 0.17  # the prior expects the edges of the box to be a little worse than its middle
 SHORT_RUN = 30  # trials over which reshaping reaches its full variance, at the fewest
 CAPPED_NOISE = 0.1  # a capped value is only roughly right, however clean the rest are
 JITTER = 1e-9
-TAILS = 0.18  # softens the variances' priors far from their medians, as Student's t does
+TAILS = 0.18  # softens those priors far from their medians, as Student's t does
 LONGEST_STEP = 1.5  # of a log weight, in one update
-FARTHEST = 20.0  # of a log weight from its prior median
+FARTHEST = 14.0  # of a log weight from its prior median
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,6 @@ class Prior:
         relevances = [(RELEVANCE_PRIOR[0] * share, RELEVANCE_PRIOR[1]) for share in shares]
         medians, self.log_sds = np.array([*relevances, *VARIANCE_PRIORS.values()]).T
         self.log_medians = np.log(medians)
-        self.tails = TAILS * (np.arange(len(medians)) >= len(shares))
 
     def belief(self, drift: Drift) -> Belief:
         return Belief(self.log_medians, USUAL_KNEE, drift)
@@ -95,9 +94,12 @@ class Surrogate:
         inverse = SaddleSystem(covariance, timeline.effects).inverse()
         self.inverse, events, is_jump = absorb(inverse, residuals, timeline.jumps)
         self._jumps = events[:, is_jump]
+        spikes = events[:, ~is_jump]
         solution = self.inverse[:, :count] @ residuals
         self.multipliers, self.coefficients = solution[:count], solution[count:]
         self.fitted = self.shape @ self.multipliers + BOWL * self.kernel.bowl(points)
+        # A stray bad value does not bend the shape, but its trial must not pass for a good one.
+        self.fitted += spikes @ (self.multipliers @ spikes)
 
     def predict(self, points: Array) -> tuple[Features, Array, Array]:
         """The points' features, prior covariances with the data, and means up to a constant."""
@@ -150,7 +152,7 @@ class Surrogate:
         score = (multipliers @ products - traces) / 2
         information = products.T @ precision @ products / 2
         departure = self.belief.log_weights - prior.log_medians
-        pull = 1 / (prior.log_sds**2 + prior.tails * departure**2)
+        pull = 1 / (prior.log_sds**2 + TAILS * departure**2)
         # The extra diagonal keeps the step short where the data are far from what was expected.
         information.flat[:: len(score) + 1] += np.abs(score) / 2 + pull
         score -= departure * pull

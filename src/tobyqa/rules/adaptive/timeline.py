@@ -29,7 +29,7 @@ class Timeline:
         self.wander = np.exp(-np.abs(self.ages[:, None] - self.ages) / MEMORY)
         # A jump needs two observations on each side: one alone may be just a good or a bad point.
         firsts = ordered[2:-1][ordered[2:-1] > ordered[1:-2]]
-        self.jumps = (times[:, None] < firsts) * 1.0
+        self.jumps = (times[:, None] < firsts).astype(float)
 
     def next_trial(self) -> tuple[Array, Array]:
         """For one more trial: its wander's correlation with that of the others, and its effects."""

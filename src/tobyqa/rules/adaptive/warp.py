@@ -4,7 +4,7 @@ import numpy as np
 
 from tobyqa.arrays import Array
 
-CEILING = 20.0  # in typical excesses over the best value; anything worse counts as this
+CEILING = 15.0  # in typical excesses over the best value; anything worse counts as this
 EARLY = 8  # trials that were not yet crowded about the best one
 KNEES = np.geomspace(0.1, 1000, 17)
 USUAL_KNEE, KNEE_LOG_SD = 3.0, 1.3

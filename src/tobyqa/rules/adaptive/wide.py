@@ -10,7 +10,7 @@ from tobyqa.rules.adaptive.surrogate import Prior
 from tobyqa.rules.base import Domain, Estimate, Observation, Proposal, Rules
 from tobyqa.rules.history import History
 
-DESIGN_SHARE = 0.8  # spread-out trials per parameter, beside the start and the centre
+DESIGN_SHARE = 0.7  # spread-out trials per parameter, beside the start and the centre
 OPTION_SHARE = 0.25  # two options differ by one in two coordinates, yet are often much alike
 MOST_AWAITED = 100
 FINAL_UPDATES = 2  # an answer is worth a closer fit than a proposal

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from tobyqa.rules.adaptive.acquisition import Outlook
-from tobyqa.rules.adaptive.fitting import Models
+from tobyqa.rules.adaptive.fitting import Models, fit_models
 from tobyqa.rules.adaptive.kernel import Kernel, features
 from tobyqa.rules.adaptive.surprises import absorb
 from tobyqa.rules.adaptive.surrogate import Prior, fit_surrogate
 from tobyqa.rules.adaptive.timeline import Timeline, floor_drift
 from tobyqa.rules.adaptive.warp import Warp
+from tobyqa.rules.base import Observation
+from tobyqa.rules.history import History
 from tobyqa.saddle import SaddleSystem
 
 VARIANCES = np.array([0.7, 0.2, 0.4, 0.3, 0.1])
@@ -125,3 +127,19 @@ def test_the_knowledge_gradient_matches_refitting_on_simulated_results():
         simulated = mean.min() - (mean[:, None] + response[:, None] * draws).min(axis=0).mean()
         assert gain == pytest.approx(simulated, abs=0.06 * gains.max())
     assert gains.max() > 0.01
+
+
+@pytest.mark.parametrize(
+    ("values", "unsound"),
+    [
+        ([0, 1e-3, 2e-3, 1, 2, 3, 4, 5], 0),
+        ([0, 1, 2, 3, 4, 5, 200, 300], 2),
+        ([0, 1, 2, 1e30, 1e30, 1e30, 1e30, 1e30], 5),
+    ],
+    ids=["chance-agreement", "diverged", "mostly-penalties"],
+)
+def test_which_values_count_as_huge(values, unsound):
+    history = History(3)
+    for point, value in zip(sample(0, count=8)[0], values, strict=True):
+        history.append(Observation(point, 0.0, value, None))
+    assert (~fit_models(history, PRIOR, None).sound).sum() == unsound

@@ -7,7 +7,6 @@ import pytest
 
 from tobyqa import Choice, Float, Int, Optimizer, minimize
 from tobyqa.rules.adaptive.local import Local
-from tobyqa.rules.adaptive.phases import WIDE_MOST, WIDE_USUAL
 from tobyqa.rules.adaptive.wide import Wide
 
 OPTIMUM = np.array([0.2, 0.8, 0.3, 0.7, 0.25])
@@ -115,15 +114,15 @@ def test_a_clean_objective_goes_to_the_local_phase_for_more_digits():
     assert bowl(result.x) < 1e-9
 
 
-@pytest.mark.parametrize(("budget", "phase"), [(WIDE_MOST, Wide), (WIDE_MOST + 1, Local)])
+@pytest.mark.parametrize(("budget", "phase"), [(120, Wide), (121, Local)])
 def test_a_noisy_objective_stays_wide_unless_the_run_is_long(budget, phase):
-    rng, opt = np.random.default_rng(0), Optimizer(cube(5), budget)
-    while opt.evaluated < WIDE_USUAL:
+    rng, opt = np.random.default_rng(0), Optimizer(cube(2), budget)
+    while opt.evaluated < 80:
         assert isinstance(opt.rules.phase, Wide)
         trial = opt.ask()
-        opt.tell(trial, bowl(vector(trial.params)) + 0.1 * rng.normal())
+        opt.tell(trial, ((vector(trial.params) - 0.3) ** 2).sum() + 0.03 * rng.normal())
     assert isinstance(opt.rules.phase, phase)
-    assert bowl(vector(opt.recommend())) < 0.06
+    assert vector(opt.recommend()) == pytest.approx([0.3, 0.3], abs=0.15)
 
 
 def test_a_flood_of_earlier_results_never_reaches_the_dense_fit():
