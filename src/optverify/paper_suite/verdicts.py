@@ -1,6 +1,6 @@
 """The suite's claims. Margins are fixed here, and every test takes problems as its units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from optverify.paper_suite.tables import INSTANCE
 from optverify.statistics import holm, paired_test, verdict
 
 ADDITIVE = ("Linear", "PeriodicAdd", "Chaotic", "Hetero")
+TUNED_ON = tuple(PROBLEMS)[1::4]  # the local phase's constants were set on these, with other noise
 FAMILIES = {"published": "Published method", "extension": "Our extension"}
 MANUSCRIPT, EVERY_OTHER = "the manuscript", "every other solver"
 
@@ -32,13 +33,14 @@ class Hypothesis:
     solver: str = "cubic"  # `adaptive` gets its smallest budget, and others their largest
     scored: tuple[str, str] = ("queried", "queried")  # the solver and the baseline
     factor: float = 1.0
+    left_out: tuple[str, ...] = ()  # problems
 
     @property
     def family(self) -> str:
         return "extension" if self.solver == "adaptive" else "published"
 
 
-HYPOTHESES = (
+HYPOTHESES: tuple[Hypothesis, ...] = (
     Hypothesis(
         "suite-additive-drift",
         "under additive drift, cubic leads Py-BOBYQA by more than 20 points",
@@ -99,6 +101,16 @@ HYPOTHESES = (
         factor=2,
     ),
 )
+HYPOTHESES += tuple(
+    replace(
+        h,
+        id=f"{h.id}-untuned",
+        statement=f"on the problems not used for tuning, {h.statement}",
+        left_out=TUNED_ON,
+    )
+    for h in HYPOTHESES
+    if h.family == "extension"
+)
 
 
 def comparisons(scaled: pd.DataFrame) -> pd.DataFrame:
@@ -106,7 +118,7 @@ def comparisons(scaled: pd.DataFrame) -> pd.DataFrame:
     rows = [
         {"claim": h.id, "family": h.family, **labels, **_test(h, pairs)}
         for h in HYPOTHESES
-        for labels, pairs in _pairings(h, scaled[scaled.channel.isin(h.channels)])
+        for labels, pairs in _pairings(h, scaled)
         if len(pairs)
     ]
     if not rows:
@@ -126,6 +138,7 @@ def claims(tests: pd.DataFrame) -> list[Claim]:
 
 def _pairings(h: Hypothesis, scaled: pd.DataFrame) -> list[tuple[dict[str, Any], pd.DataFrame]]:
     """For each baseline, both sides' outcomes on the instances that both ran."""
+    scaled = scaled[scaled.channel.isin(h.channels) & ~scaled.problem.isin(h.left_out)]
     runs = dict(iter(scaled.set_index(INSTANCE).groupby(RUN)))
     budgets = [budget for solver, budget in runs if solver == h.solver]
     if not budgets:

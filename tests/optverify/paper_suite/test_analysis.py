@@ -78,6 +78,14 @@ def test_verdicts_follow_the_data():
     assert [level[f"suite-{id_}"] for id_ in ids] == [no, yes, no, yes, no, no, absent, absent]
 
 
+def test_a_lead_only_on_the_tuning_problems_does_not_pass_for_a_general_one():
+    runs = planted({"adaptive": 0, "cubic": 0})
+    runs.loc[(runs.solver == "adaptive") & runs.problem.isin(verdicts.TUNED_ON), "queried"] = 1.0
+    found = judged(runs)
+    assert found["suite-adaptive-sooner"] == "supported"
+    assert found["suite-adaptive-sooner-untuned"] == "inconclusive"
+
+
 def test_a_lead_on_two_problems_is_inconclusive_however_many_runs_show_it():
     runs = planted({"cubic": 45, "cubic-plain-ratio": 43})
     many_seeds = pd.concat(runs.assign(seed=seed) for seed in range(10)).reset_index(drop=True)
