@@ -1,6 +1,7 @@
 """What runs again, and what does not. The tests share one clone, and each leaves it up to date."""
 
 import os
+import shutil
 import signal
 import time
 
@@ -63,6 +64,16 @@ def test_adding_a_seed_trains_only_that_seed(clone):
     assert clone.table("scores").query("seed < 102").equals(scores)
     clone.run("stage2", config=SMALL)
     assert clone.table("scores").equals(scores)
+
+
+def test_a_change_reaches_every_scenario_even_if_snakemakes_records_are_lost(clone):
+    both = [*SMALL, "scenarios=[monotone,static]"]
+    clone.run("stage2", config=both)
+    clone.run("stage2", config=[*both, "methods=[random,start]"])
+    assert set(clone.table("scores").method) == {"random", "start"}
+    shutil.rmtree(clone.root / ".snakemake")
+    clone.run("stage2", config=SMALL)
+    assert set(clone.table("scores").method) == {"tobyqa-trust-region", "random"}
 
 
 def test_a_change_to_the_optimizer_reruns_it_but_not_its_rival(clone):

@@ -17,6 +17,14 @@ if workflow.is_main_process:
 OUT = f"{SETTINGS.results}/{SETTINGS.preset}"
 LOGS = f"{OUT}/logs"
 RECORDED = Path(workflow.basedir, "results", "recorded")
+
+# Snakemake sees changed code and settings only through its records in .snakemake. Every chain of
+# rules starts from this file, so outputs that are older than those records are made again.
+BOOKKEEPING_BEGAN = Path(".snakemake", "began")
+if not BOOKKEEPING_BEGAN.exists():
+    BOOKKEEPING_BEGAN.parent.mkdir(exist_ok=True)
+    BOOKKEEPING_BEGAN.touch()
+
 RUN_LOCK = FileLock(f"{OUT}/.lock", blocking=False, thread_local=False)
 
 

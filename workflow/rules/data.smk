@@ -19,7 +19,7 @@ rule download_cifar10:
 
 rule read_data:
     input:
-        [ancient(cifar10_file(SETTINGS))] if SETTINGS.data == "cifar10" else [],
+        [cifar10_file(SETTINGS)] if SETTINGS.data == "cifar10" else [],
     output:
         images=f"{DATA}/images.npz",
         summary=f"{DATA}/summary.json",

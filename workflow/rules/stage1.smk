@@ -2,6 +2,8 @@ from optverify.stage1.settings import TABLES as STAGE1_TABLES
 
 
 rule run_stage1:
+    input:
+        BOOKKEEPING_BEGAN,
     output:
         claims=f"{OUT}/stage1/claims.json",
         tables=expand(f"{OUT}/stage1/{{table}}.csv", table=STAGE1_TABLES),

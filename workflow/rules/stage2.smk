@@ -34,10 +34,11 @@ checkpoint gate:
         "../scripts/gate.py"
 
 
+# No input may be ancient(): behind one that is remade, Snakemake skips a job's other triggers.
 rule search_primary:
     input:
         rules.read_data.output,
-        ancient(rules.gate.output),
+        rules.gate.output,
     output:
         f"{STAGE2}/jobs/primary-{{seed}}.json",
     log:
@@ -58,7 +59,7 @@ rule search_primary:
 use rule search_primary as search_others with:
     input:
         rules.read_data.output,
-        ancient(rules.search_primary.output),
+        rules.search_primary.output,
     output:
         f"{STAGE2}/jobs/others-{{seed}}.json",
     log:
@@ -104,6 +105,7 @@ rule analyse_stage2:
 use rule analyse_stage2 as analyse_recorded_stage2 with:
     input:
         expand(f"{RECORDED}/{{{{run}}}}/stage2/{{name}}.csv", name=RAW_TABLES),
+        BOOKKEEPING_BEGAN,
         provenance=f"{RECORDED}/{{run}}/provenance.json",
     output:
         **analysis_outputs(f"{OUT}/recorded/{{run}}/stage2"),

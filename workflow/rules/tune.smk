@@ -4,6 +4,7 @@ from optverify.stage2.plan import tuning_plan
 use rule search_primary as search_grid with:
     input:
         rules.read_data.output,
+        BOOKKEEPING_BEGAN,
     output:
         f"{OUT}/tuning/jobs/{{seed}}.json",
     log:

@@ -48,6 +48,8 @@ def with_provenance(section: Section, provenance: Mapping[str, Any]) -> Section:
         "run time": f"{provenance['wall_seconds'] / 60:.1f} minutes with a search job running; "
         "work that was already cached is not counted",
     }
+    if note := provenance.get("note"):
+        facts["note"] = note
     config = yaml.safe_dump(provenance["config"], default_flow_style=None, sort_keys=False)
     blocks: list[Block] = [
         Table("Provenance", "", pd.DataFrame(facts.items(), columns=["item", "value"])),

@@ -79,11 +79,13 @@ def read_raw(root: Path) -> RawTables:
         ("budgets", raw.budgets, "test_accuracy", primary, raw.budgets.budget.nunique()),
     ):
         counts = table.groupby(RUN)[column].count().to_dict()
-        if wrong := [run for run in expected if counts.get(run) != each]:
-            raise InputError(
-                f"{folder / name}.csv must have {each} complete row(s) for each run, but has "
-                f"{counts.get(wrong[0], 0)} for (scenario, method, seed) = {wrong[0]}"
-            )
+        wanted = dict.fromkeys(expected, each)
+        for run in wanted | counts:
+            if counts.get(run) != wanted.get(run):
+                raise InputError(
+                    f"{folder / name}.csv has {counts.get(run, 0)} complete rows for (scenario, "
+                    f"method, seed) = {run}, where provenance.json calls for {wanted.get(run, 0)}"
+                )
     return raw
 
 
