@@ -10,4 +10,4 @@ space:
   dropout: {low: 0.0, high: 0.4}
   augmentation: {low: 0.0, high: 0.8}
   label_smoothing: {low: 0.0, high: 0.3}
-drift: {noise: 0.7, window: 5, concentration: 0.3}
+drift: {noise: 0.55, window: 5, concentration: 0.3}
