@@ -20,6 +20,8 @@ wildcard_constraints:
 
 
 rule run_suite_solver:
+    input:
+        BOOKKEEPING_BEGAN,
     output:
         "{grid}/jobs/{solver}-n{n}.json",
     log:
@@ -67,6 +69,7 @@ rule analyse_paper_suite:
 use rule analyse_paper_suite as analyse_recorded_paper_suite with:
     input:
         SUITE_RECORD / "runs.csv.gz",
+        BOOKKEEPING_BEGAN,
         provenance=SUITE_RECORD / "provenance.json",
     output:
         **suite_analysis(f"{OUT}/recorded/paper-suite"),

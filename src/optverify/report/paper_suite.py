@@ -71,7 +71,7 @@ def _scale(settings: PaperSuiteSettings) -> str:
 
 def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
     ids = tuple(h.id for h in HYPOTHESES if h.family == family)
-    rows = tests[tests.family == family]
+    rows = tests[(tests.family == family) & tests.decisive]
     if rows.empty:
         return [Text(f"{FAMILIES[family]}: the config leaves out the runs to compare.", ids)]
     columns = ["claim", "budget", "baseline", "baseline_budget", "instances", "rate"]
@@ -82,7 +82,7 @@ def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
     )
     if family == "extension":
         caption += "By returned point, the difference is from twice the baseline's rate, and the "
-        caption += "least favourable baseline decides."
+        caption += "least favourable of all baselines is shown."
     shown = rows[columns].rename(columns=lambda name: name.replace("_", " "))
     return [Table(f"{FAMILIES[family]}: the tests", caption, shown, ids)]
 
@@ -100,7 +100,8 @@ def _published_method(pooled: pd.DataFrame) -> list[Block]:
         Plot(
             "Published method: our rates beside the manuscript's",
             "Solve rates at τ = 1e-3. Bars are by best queried point, with 95% intervals. Solvers "
-            "marked * ran only on the shared subset, and no published rate is for that alone.",
+            "marked * ran only on the shared subset. Published rates are always for the whole "
+            "published grid, whose larger dimensions are harder.",
             draw.beside_published(channels[channels.part != "all"]),
         ),
         _rates(

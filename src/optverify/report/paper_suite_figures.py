@@ -8,10 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from optverify.paper_suite.registry import ABLATIONS, SOLVERS
-from optverify.report.style import BLACK, colour, panels
+from optverify.report.style import BLACK, GREY, colour, panels
 
 TITLES = {"whole": "Whole grid", "subset": "Shared subset"}
 
@@ -19,7 +20,7 @@ TITLES = {"whole": "Whole grid", "subset": "Shared subset"}
 def beside_published(rates: pd.DataFrame) -> Figure:
     """A panel for each solver, on the whole grid where it ran there."""
     solvers = [solver for solver in SOLVERS if solver in set(rates.solver)]
-    figure, axes = _grid(len(solvers), columns=4, height=1.9, share_y=True)
+    figure, axes = _grid(len(solvers), columns=5, height=2.0, share_y=True)
     for ax, solver in zip(axes, solvers, strict=True):
         rows = rates[rates.solver == solver]
         whole = (rows.scope == "whole").any()
@@ -28,12 +29,13 @@ def beside_published(rates: pd.DataFrame) -> Figure:
         _bars(ax, queried.part, queried, color=colour(solver), alpha=0.6)
         ax.plot(queried.published, queried.part, "D", color=BLACK, ms=4)
         ax.plot(returned.rate, returned.part, "o", color=BLACK, mfc="white", ms=4, clip_on=False)
-        ax.set(title=solver + "*" * (not whole), xlim=(0, 100))
+        ax.set(title=solver + "*" * (not whole), xlim=(0, 100), xticks=[0, 50, 100])
     marks = [
+        Patch(color=GREY, label="ours, best queried point"),
         Line2D([], [], ls="", marker="D", color=BLACK, label="published, best queried point"),
         Line2D([], [], ls="", marker="o", color=BLACK, mfc="white", label="ours, returned point"),
     ]
-    figure.legend(handles=marks, loc="outside upper center", ncols=2)
+    figure.legend(handles=marks, loc="outside upper center", ncols=3)
     figure.supxlabel("solved, %", fontsize=9)
     return figure
 
@@ -71,9 +73,13 @@ def queried_and_returned(rates: pd.DataFrame) -> Figure:
         queried = returned[["solver", "budget"]].merge(rows[rows.scored == "queried"])
         labels = returned.solver + " (" + returned.budget.astype(str) + ")"
         _bars(ax, labels, returned, color=[colour(solver) for solver in returned.solver])
-        ax.plot(queried.rate, labels, "D", color=BLACK, ms=4, label="best queried point")
-        ax.set(title=TITLES[scope], xlim=(0, 100), xlabel="solved by returned point, %")
-        ax.legend(loc="lower right")
+        ax.plot(queried.rate, labels, "D", color=BLACK, ms=4)
+        ax.set(title=TITLES[scope], xlim=(0, 100), xlabel="solved, %")
+    marks = [
+        Patch(color=GREY, label="returned point"),
+        Line2D([], [], ls="", marker="D", color=BLACK, label="best queried point"),
+    ]
+    figure.legend(handles=marks, loc="outside upper center", ncols=2)
     return figure
 
 
