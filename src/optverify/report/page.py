@@ -1,15 +1,17 @@
 """Renders sections as one HTML file that needs nothing else."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 
+from optverify.claims import Claim
 from optverify.report.blocks import Section
 
 TEMPLATE = Path(__file__).with_name("page.html.j2")
+OURS = "Our extension"  # how the statement of every claim about our own rules begins
 
 
 def render(preset: str, sections: list[Section]) -> str:
@@ -17,9 +19,18 @@ def render(preset: str, sections: list[Section]) -> str:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"cell": _cell, "kind": lambda block: type(block).__name__}
-    environment.globals |= {"tally": lambda claims: Counter(c.verdict for c in claims)}
+    environment.globals |= {"tallies": _tallies}
     template = environment.from_string(TEMPLATE.read_text("utf-8"))
     return template.render(preset=preset, sections=sections, links=_evidence_links(sections))
+
+
+def _tallies(claims: list[Claim]) -> dict[str, Counter[str]]:
+    """Verdicts are counted apart, so that our own wins are never taken for the paper's."""
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for claim in claims:
+        ours = claim.statement.startswith(OURS)
+        tallies[OURS if ours else "Published method"][claim.verdict] += 1
+    return tallies
 
 
 def _evidence_links(sections: list[Section]) -> dict[str, str]:

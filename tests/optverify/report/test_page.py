@@ -20,6 +20,16 @@ def test_markup_in_any_text_stays_text():
     assert page.count("&lt;script&gt;") >= 12
 
 
+def test_our_wins_are_not_counted_for_the_paper():
+    claims = [
+        Claim("a", "It wins", "refuted", ""),
+        Claim("b", "Our extension wins", "supported", ""),
+    ]
+    page = render("cpu", [Section("s", "", "", claims, [Text("", ("a", "b"))])])
+    published, ours = page.split("<nav>")[1].split("</nav>")[0].split("Our extension")
+    assert "1 refuted" in published and "supported" not in published and "1 supported" in ours
+
+
 def test_a_claim_with_no_evidence_to_link_to_is_refused():
     with pytest.raises(Exception, match="lonely"):
         render("cpu", [Section("s", "", "", [Claim("lonely", "", "supported", "")])])
