@@ -18,7 +18,7 @@ def smoke(new_clone):
 
 
 def test_it_says_which_preset_and_writes_the_promised_files(smoke):
-    assert "Preset smoke: named in the config." in smoke.output.splitlines()[:2]
+    assert "Preset smoke: named in the config." in smoke.output.split("Building DAG")[0]
     trials, scores, tests = (smoke.table(name) for name in ("trials", "scores", "tests"))
     assert len(trials) == 16 * len(scores) == 16 * 2 * (4 * 7 + 2)
     assert (trials[trials.trial == 0].groupby("seed").learning_rate.nunique() == 1).all()
