@@ -71,7 +71,6 @@ def test_options_may_be_any_objects():
         Choice(3),
         (0, 1),
     ],
-    ids=repr,
 )
 def test_a_bad_parameter_is_refused_by_name(parameter):
     with pytest.raises((ValueError, TypeError), match="'width'"):
