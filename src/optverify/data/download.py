@@ -11,7 +11,6 @@ from tqdm import tqdm
 from optverify.errors import InputError
 from optverify.files import replacing
 
-CIFAR10_URL = "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz"
 CIFAR10_SHA256 = "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"
 ADVICE = (
     "To use a local copy of cifar-10-binary.tar.gz or another URL, add "

@@ -7,7 +7,8 @@ import pandas as pd
 from optverify.claims import write_claims
 from optverify.errors import InputError
 from optverify.paper_suite import scoring, verdicts
-from optverify.paper_suite.tables import read_runs, write_rows
+from optverify.paper_suite.tables import read_runs
+from optverify.table_files import write_csv
 
 
 def analyse(source: Path, destination: Path) -> None:
@@ -32,5 +33,5 @@ def analyse(source: Path, destination: Path) -> None:
         "tests": tests,
     }
     for name, table in tables.items():
-        write_rows(table, destination / f"{name}.csv")
+        write_csv(table, destination / f"{name}.csv")
     write_claims(destination / "claims.json", verdicts.claims(tests))

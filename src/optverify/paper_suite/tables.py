@@ -1,36 +1,28 @@
 """The raw rows of a run: gathered with their provenance, read back whole, and recorded."""
 
-import gzip
-import shutil
 from pathlib import Path
 
 import pandas as pd
 
 from optverify.errors import InputError
-from optverify.files import read_json, replacing
+from optverify.files import read_json
 from optverify.paper_suite.grid import planned
 from optverify.paper_suite.oracle import Instance
 from optverify.paper_suite.registry import solver_modules
 from optverify.paper_suite.settings import PaperSuiteSettings
 from optverify.provenance import read_provenance, write_provenance
+from optverify.table_files import copy_to_record, write_csv
 
 RUNS = "runs.csv.gz"
 INSTANCE = list(Instance._fields)
 RECORDED_FILES = (RUNS, "seconds.csv", "solve_rates.csv", "solve_rates_all_solvers.csv")
 
 
-def write_rows(table: pd.DataFrame, path: Path) -> None:
-    """With every digit: a solve at τ = 1e-7 is decided far down."""
-    with replacing(path) as scratch:
-        text = table.to_csv(index=False, lineterminator="\n").encode()
-        scratch.write_bytes(gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
-
-
 def gather(job_files: list[Path], settings: PaperSuiteSettings, folder: Path) -> None:
     runs = pd.DataFrame([row for path in job_files for row in read_json(path)])
-    write_rows(runs.drop(columns="seconds"), folder / RUNS)
+    write_csv(runs.drop(columns="seconds"), folder / RUNS)
     totals = runs.groupby(["solver", "n"], sort=False)[["evaluations", "seconds"]].sum()
-    write_rows(totals.round(2).reset_index(), folder / "seconds.csv")
+    write_csv(totals.round(2).reset_index(), folder / "seconds.csv")
     write_provenance(
         folder,
         {solver: solver_modules(solver) for solver in settings.solvers},
@@ -62,6 +54,4 @@ def read_runs(folder: Path) -> pd.DataFrame:
 
 
 def record(folder: Path, destination: Path) -> None:
-    for name in (*RECORDED_FILES, "provenance.json"):
-        with replacing(destination / name) as scratch:
-            shutil.copyfile(folder / name, scratch)
+    copy_to_record(RECORDED_FILES, folder, destination)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from optverify.claims import write_claims
-from optverify.files import replacing
 from optverify.stage1 import fit_experiments, search_experiments, summaries
 from optverify.stage1.criteria import CLAIMS
 from optverify.stage1.ratio_experiment import ratio_decisions
 from optverify.stage1.settings import Stage1Settings
 from optverify.stage1.verdicts import judge, measure
+from optverify.table_files import write_csv
 
 Experiment = Callable[[np.random.Generator], fit_experiments.Rows]
 
@@ -60,6 +60,5 @@ def write_stage1(tables: dict[str, pd.DataFrame], folder: Path) -> None:
         claims.append(judge(name, statement, measured))
         checks += [{"claim": name, **row} for row in measured]
     for name, table in (tables | {"checks": pd.DataFrame(checks)}).items():
-        with replacing(folder / f"{name}.csv") as scratch:
-            table.to_csv(scratch, index=False)
+        write_csv(table, folder / f"{name}.csv")
     write_claims(folder / "claims.json", claims)

@@ -1,6 +1,5 @@
 """Stage 2's raw tables: gathered from the jobs, checked when read, and kept as a record."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,11 @@ import pandas as pd
 from optverify.config import Config
 from optverify.data.dataset import load_summary
 from optverify.errors import InputError
-from optverify.files import read_json, replacing
+from optverify.files import read_json
 from optverify.methods.registry import method_module
 from optverify.provenance import read_provenance, write_provenance
 from optverify.stage2.task_settings import PRIMARY, SCENARIOS
+from optverify.table_files import copy_to_record, write_csv
 
 RUN = ["scenario", "method", "seed"]
 
@@ -27,8 +27,7 @@ class RawTables:
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    with replacing(path) as scratch:
-        table.to_csv(scratch, index=False, float_format="%.7g")
+    write_csv(table, path, float_format="%.7g")
 
 
 def job_rows(jobs: list[dict[str, Any]], name: str) -> pd.DataFrame:
@@ -91,10 +90,8 @@ def read_raw(root: Path) -> RawTables:
 
 def record(root: Path, destination: Path) -> None:
     """Keep a finished run's tables, for the report to analyse again on any machine."""
-    (destination / "stage2").mkdir(parents=True, exist_ok=True)
     tables = [f"stage2/{name}.csv" for name in (*RawTables.__annotations__, "tests")]
-    for name in (*tables, "provenance.json"):
-        shutil.copyfile(root / name, destination / name)
+    copy_to_record(tables, root, destination)
 
 
 def _covered(spans: list[list[float]]) -> float:
