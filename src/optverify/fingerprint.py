@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Any
 
 SOURCE_ROOT = Path(__file__).parent.parent
-OUR_PACKAGES = ("optverify", "tobyqa")
+OUR_PACKAGES = ("optverify", "qmamba", "tobyqa")
 DISTRIBUTIONS = {
     "PIL": "pillow",
+    "cocoex": "coco-experiment",
     "pybobyqa": "Py-BOBYQA",
     "sklearn": "scikit-learn",
     "skopt": "scikit-optimize",

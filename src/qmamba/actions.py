@@ -1,0 +1,48 @@
+"""What a controller sees and what it may choose, for each algorithm."""
+
+FEATURES = 9
+BINS = 16  # bin j of a continuous parameter means j / 15
+
+_PAIRINGS = _REPAIRS = 5
+_INDICES = 3  # the distribution index of SBX and of polynomial mutation: 1, 2 or 3
+
+# Each algorithm's parameters in the order of acting, with the number of bins that each may use.
+PARAMETERS: dict[str, dict[str, int]] = {
+    "alg0": {"F1": BINS, "F2": BINS, "Cr": BINS},
+    "alg1": {
+        "Cr_1": BINS,
+        "pairing_1": _PAIRINGS,
+        "sigma": BINS,
+        "repair_1": _REPAIRS,
+        "F1": BINS,
+        "F2": BINS,
+        "Cr_2": BINS,
+        "repair_2": _REPAIRS,
+        "cm_1": 2,
+        "cm_2": 2,
+    },
+    "alg2": {
+        "Cr_1": BINS,
+        "pairing_1": _PAIRINGS,
+        "n_poly": _INDICES,
+        "n_sbx": _INDICES,
+        "pairing_2": _PAIRINGS,
+        "sigma": BINS,
+        "F1_3": BINS,
+        "F2_3": BINS,
+        "Cr_3": BINS,
+        "F1_4": BINS,
+        "F2_4": BINS,
+        "Cr_4": BINS,
+        "cm_1": 4,
+        "cm_2": 4,
+        "cm_3": 4,
+        "cm_4": 4,
+    },
+}
+
+
+def choices(algorithm: str) -> tuple[int, ...]:
+    if algorithm not in PARAMETERS:
+        raise ValueError(f"algorithm {algorithm!r} is none of {', '.join(PARAMETERS)}")
+    return tuple(PARAMETERS[algorithm].values())

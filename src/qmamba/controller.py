@@ -1,0 +1,27 @@
+"""What every controller has in common, learned or not."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import nn
+
+from qmamba.actions import choices
+
+# Called once a generation, for episodes that advance together, with their states (episodes, 9)
+# and the rewards of the generation before (episodes,). Returns their bins (episodes, K).
+Actor = Callable[[NDArray[np.float32], NDArray[np.float32]], NDArray[np.int64]]
+
+
+class Controller(nn.Module, ABC):
+    """Built from its algorithm's name alone. All that it has learned is in its state_dict."""
+
+    def __init__(self, algorithm: str) -> None:
+        super().__init__()
+        self.algorithm = algorithm
+        self.choices = choices(algorithm)
+
+    @abstractmethod
+    def actor(self, episodes: int, generations: int, rng: np.random.Generator) -> Actor:
+        """A policy with a fresh memory. Any chance in it comes from `rng`."""

@@ -1,0 +1,1 @@
+"""The evolutionary algorithms that a controller steers."""

@@ -1,0 +1,1 @@
+"""Controllers that learn from stored trajectories."""

@@ -1,0 +1,1 @@
+"""Controllers that learn while they run the algorithm."""
