@@ -7,6 +7,7 @@ configfile: f"{workflow.basedir}/config/config.yaml"
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/resources.smk"
 include: "workflow/rules/stage1.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/stage2.smk"

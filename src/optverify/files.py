@@ -2,25 +2,42 @@
 
 import json
 import os
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from optverify.errors import InputError
+
+SCRATCH = ".unfinished-"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
+    scratch = path.with_name(f"{SCRATCH}{uuid.uuid4().hex}.{path.name}")
     try:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # a failed write does not say where it failed
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove_scratch(folder: Path, idle_seconds: float) -> None:
+    """Delete what killed writers left under `folder`, if it has not been written for that long."""
+    for scratch in folder.rglob(f"{SCRATCH}*"):
+        with suppress(FileNotFoundError):  # its writer was alive, and has just renamed it
+            if time.time() - scratch.stat().st_mtime >= idle_seconds:
+                scratch.unlink()
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -29,4 +46,9 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(
+            f"{path} is damaged ({error}). If the workflow made it, delete it and run again."
+        ) from error
