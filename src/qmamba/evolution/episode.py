@@ -1,0 +1,94 @@
+"""One run of an algorithm on a problem, a generation at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from qmamba.actions import BINS, PARAMETERS
+from qmamba.evolution.algorithms import Settings, Stock, recipe
+from qmamba.evolution.features import features
+from qmamba.evolution.population import Archive, Population, union
+from qmamba.evolution.progress import Progress
+from qmamba.evolution.survival import drop_worst
+from qmamba.problems import Problem
+
+
+class Episode:
+    def __init__(
+        self,
+        algorithm: str,
+        problem: Problem,
+        seed: int,
+        generations: int,
+        population: int | None = None,
+    ) -> None:
+        self._recipe = recipe(algorithm, population)
+        self._parameters = PARAMETERS[algorithm]
+        self._rng = np.random.default_rng(seed)
+        self._generations = generations
+        self._generation = self._stalled = 0
+        overwriter = self._rng if self._recipe.overwrites_at_random else None
+        self.archive = Archive(self._recipe.archive_size, problem.dimension, overwriter)
+        self.progress = Progress(problem)
+        self.populations = self._first_populations()
+
+    def state(self) -> tuple[float, ...]:
+        everyone = union(self.populations)
+        return features(everyone, self.progress, self._generation, self._generations, self._stalled)
+
+    def step(self, bins: Sequence[int]) -> float:
+        """Runs one generation with these bins, and returns its reward."""
+        settings = {
+            name: chosen / (BINS - 1) if count == BINS else chosen
+            for (name, count), chosen in zip(self._parameters.items(), bins, strict=True)
+        }
+        best_before, score_before = self.progress.best_cost, self.progress.score
+        self._generation += 1
+        self._breed(settings)
+        if len(self.populations) > 1:
+            self._share([settings[f"cm_{k + 1}"] for k in range(len(self.populations))])
+        self._restart_and_shrink()
+        self._stalled = 0 if self.progress.best_cost < best_before else self._stalled + 1
+        return self.progress.score - score_before
+
+    def _sample(self, count: int) -> Population:
+        dimension = self.progress.problem.dimension
+        return self.progress.evaluate(self._recipe.sample(count, dimension, self._rng))
+
+    def _first_populations(self) -> list[Population]:
+        ends = np.cumsum([island.first_size for island in self._recipe.islands])
+        everyone = self._sample(int(ends[-1]))
+        if self._recipe.splits_by_distance:
+            distances = np.linalg.norm(everyone.points - everyone.points[0], axis=1)
+            order = distances.argsort(kind="stable")
+        else:
+            order = self._rng.permutation(len(everyone.costs))
+        return [everyone.take(members) for members in np.split(order, ends[:-1])]
+
+    def _breed(self, settings: Settings) -> None:
+        for k, island in enumerate(self._recipe.islands):
+            parents = self.populations[k]
+            stock = Stock(parents, self.archive.points, self.progress.best_point, self._rng)
+            children = self.progress.evaluate(island.breed(stock, settings))
+            self.populations[k], displaced = island.survive(parents, children, self._rng)
+            self.archive.add(displaced)
+
+    def _share(self, sources: list[int]) -> None:
+        """The best of each one's source overwrites its worst, all at the same moment."""
+        leaders = [
+            (points[costs.argmin()].copy(), costs.min()) for points, costs in self.populations
+        ]
+        for k, (points, costs) in enumerate(self.populations):
+            if sources[k] != k:
+                worst = costs.argmax()
+                points[worst], costs[worst] = leaders[sources[k]]
+
+    def _restart_and_shrink(self) -> None:
+        for k, island in enumerate(self._recipe.islands):
+            size = len(self.populations[k].costs)
+            if island.spent(self.populations[k]):
+                self.populations[k] = self._sample(size)
+            next_size = island.size(self._generation / self._generations)
+            if next_size < size:
+                self.populations[k], dropped = drop_worst(self.populations[k], next_size)
+                self.archive.add(dropped)

@@ -1,0 +1,64 @@
+"""How far an episode has come: its best point, and the reward for improving on it."""
+
+from math import inf
+
+import numpy as np
+
+from qmamba.evolution.population import Points, Population
+from qmamba.problems import Problem
+
+
+class Progress:
+    """Every evaluation of an episode goes through here."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.evaluations = 0
+        self.best_cost = inf  # until an evaluation succeeds
+        self.best_point = np.zeros(problem.dimension)
+        # Of the first evaluations that succeed: as a rule, the first population's.
+        self.first_best = self.first_median = self.first_worst = inf
+
+    def evaluate(self, points: Points) -> Population:
+        # Copies both ways, since an objective may write to its argument or reuse its result.
+        costs = np.array(self.problem.evaluate(points.copy()), dtype=np.float64)
+        if costs.shape != (len(points),):
+            raise ValueError(
+                f"{self.problem.name} must return one cost for each of {len(points)} points, "
+                f"but returned the shape {costs.shape}"
+            )
+        self.evaluations += len(points)
+        best = costs.argmin()
+        if not costs[best] > -inf:  # argmin finds NaN or −∞ if there is one
+            costs[~np.isfinite(costs)] = inf
+            best = costs.argmin()
+        if costs[best] < self.best_cost:
+            if self.best_cost == inf:
+                ranked = np.sort(costs[costs < inf]).tolist()
+                self.first_best, self.first_worst = ranked[0], ranked[-1]
+                self.first_median = ranked[len(ranked) // 2]
+            self.best_cost, self.best_point = float(costs[best]), points[best].copy()
+        return Population(points, costs)
+
+    @property
+    def error(self) -> float:
+        """The best cost, less the optimum where that is known."""
+        optimum = self.problem.optimum
+        return self.best_cost if optimum is None else max(self.best_cost - optimum, 0.0)
+
+    @property
+    def score(self) -> float:
+        """Rises from 0 towards 1. A generation's reward is its rise in that generation.
+
+        With a known optimum it is the paper's Perf. Otherwise the optimum is taken to lie as far
+        below the best cost as the first population's best lay below its median, so that neither
+        the costs' sign nor their unit matters.
+        """
+        if self.best_cost == self.first_best:
+            return 0.0
+        gained = self.first_best / 2 - self.best_cost / 2  # halves, which cannot overflow
+        if self.problem.optimum is None:
+            left = self.first_median / 2 - self.first_best / 2
+        else:
+            left = self.error / 2
+        return gained / (gained + left) if left else 1.0

@@ -1,0 +1,52 @@
+"""What an algorithm minimises, and the paper's split of the BBOB functions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from math import isfinite
+
+import cocoex
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+BOUND = 5.0  # every problem is searched in [-BOUND, BOUND]^d
+MAX_DIMENSION = 50_000
+
+# VALIDATION is taken out of the paper's 16 training functions, to choose checkpoints on.
+TRAINING = (1, 12, 13, 15, 16, 17, 19, 20, 21, 22, 23, 24)
+VALIDATION = (4, 11, 14, 18)
+TEST = (2, 3, 5, 6, 7, 8, 9, 10)
+
+_FUNCTIONS_OF_DIMENSION = {
+    5: (2, 3, 6, 11, 15),
+    10: (4, 8, 9, 10, 13, 19, 22),
+    20: (7, 14, 16, 20, 21, 23, 24),
+    50: (1, 5, 12, 17, 18),
+}
+_DIMENSIONS = {f: d for d, functions in _FUNCTIONS_OF_DIMENSION.items() for f in functions}
+_INSTANCE = 1
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    dimension: int
+    # From an (n, dimension) array to n costs. A cost that is NaN or infinite counts as the worst.
+    evaluate: Callable[[NDArray[np.float64]], ArrayLike]
+    optimum: float | None = None  # the least cost, where it is known
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.dimension <= MAX_DIMENSION:
+            raise ValueError(f"the dimension must be 1 to {MAX_DIMENSION}, not {self.dimension}")
+        if self.optimum is not None and not isfinite(self.optimum):
+            raise ValueError(f"the optimum must be a finite number or None, not {self.optimum}")
+
+
+@cache
+def bbob(function: int) -> Problem:
+    """COCO's noiseless function of this number, in the dimension that the paper gives it."""
+    if function not in _DIMENSIONS:
+        raise ValueError(f"the BBOB functions are numbered 1 to 24, not {function!r}")
+    dimension = _DIMENSIONS[function]
+    coco = cocoex.BareProblem("bbob", function, dimension, _INSTANCE)
+    return Problem(f"f{function}", dimension, coco, coco.best_value())
