@@ -8,8 +8,8 @@ from qmamba.controller import Actor, Controller
 
 class RandomControl(Controller):
     def actor(self, episodes: int, generations: int, rng: np.random.Generator) -> Actor:
-        shape = (episodes, len(self.choices))
-        return lambda states, rewards: (rng.random(shape) * self.choices).astype(np.int64)
+        counts = np.tile(np.array(self.choices, float), (episodes, 1))
+        return lambda states, rewards: (rng.random(counts.shape) * counts).astype(np.int64)
 
 
 class ConstantControl(Controller):

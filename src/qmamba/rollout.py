@@ -35,7 +35,7 @@ class Episodes:
             )
         if min(seeds) < 0:
             raise ValueError(f"a seed must not be negative, as {min(seeds)} is")
-        self._choices = choices(algorithm)
+        self._choices = np.array(choices(algorithm), np.uint64)
         self._episodes = [
             Episode(algorithm, problem, seed, generations, population)
             for problem, seed in zip(problems, seeds, strict=True)
@@ -61,7 +61,7 @@ class Episodes:
             raise ValueError(
                 f"bins must be integers of shape {shape}, not {bins.dtype}{bins.shape}"
             )
-        if ((bins < 0) | (bins >= self._choices)).any():
+        if np.count_nonzero(bins.astype(np.uint64) >= self._choices):  # negatives wrap around
             raise ValueError(f"bins must be at least 0 and below {self._choices}")
         rewards, states, errors = [], [], []
         # All of one episode's work together, while its points are in the processor's cache.

@@ -25,6 +25,12 @@ def replace_nearest(points: Points, costs: Costs, children: Points, child_costs:
     squares = np.empty(size)
     displaced, count = np.empty(children.shape), 0
     for child in range(len(children)):
+        if child_costs[child] == costs[child]:
+            differs = False
+            for j in range(dimension):
+                differs |= children[child, j] != points[child, j]
+            if not differs:  # its nearest member is its parent, which it does not beat
+                continue
         for i in range(size):
             squares[i] = 0
         for j in range(dimension):

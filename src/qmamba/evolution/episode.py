@@ -69,7 +69,7 @@ class Episode:
         for k, island in enumerate(self._recipe.islands):
             parents = self.populations[k]
             stock = Stock(parents, self.archive.points, self.progress.best_point, self._rng)
-            children = self.progress.evaluate(island.breed(stock, settings))
+            children = self.progress.evaluate_children(island.breed(stock, settings), parents)
             self.populations[k], displaced = island.survive(parents, children, self._rng)
             self.archive.add(displaced)
 

@@ -3,6 +3,8 @@
 from math import inf
 
 import numpy as np
+from numba import njit
+from numpy.typing import NDArray
 
 from qmamba.evolution.population import Points, Population
 from qmamba.problems import Problem
@@ -40,6 +42,16 @@ class Progress:
             self.best_cost, self.best_point = float(costs[best]), points[best].copy()
         return Population(points, costs)
 
+    def evaluate_children(self, children: Points, parents: Population) -> Population:
+        """A child that equals its parent, as exponential crossover's often do, takes its cost."""
+        changed = _changed_rows(children, parents.points)
+        if len(changed) == len(children):
+            return self.evaluate(children)
+        costs = parents.costs.copy()
+        if len(changed):
+            costs[changed] = self.evaluate(children.take(changed, axis=0)).costs
+        return Population(children, costs)
+
     @property
     def error(self) -> float:
         """The best cost, less the optimum where that is known."""
@@ -62,3 +74,15 @@ class Progress:
         else:
             left = self.error / 2
         return gained / (gained + left) if left else 1.0
+
+
+@njit(cache=True)
+def _changed_rows(points: Points, originals: Points) -> NDArray[np.int64]:
+    rows, count = np.empty(len(points), np.int64), 0
+    for i in range(len(points)):
+        changed = False
+        for j in range(points.shape[1]):
+            changed |= points[i, j] != originals[i, j]
+        rows[count] = i
+        count += changed
+    return rows[:count]
