@@ -1,0 +1,55 @@
+"""Every method by name. Nothing heavy is imported until a method is asked for."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qmamba.controller import Controller
+
+OFFLINE = ("q-mamba", "q-transformer", "dt", "dema", "qdt", "qt")
+ONLINE = ("rlpso", "lde", "gleet")
+CONTROLS = ("random", "constant")
+
+# The module under qmamba, and the controller's class.
+_METHODS = {
+    "q-mamba": ("offline.q_learning", "QMamba"),
+    "q-transformer": ("offline.q_learning", "QTransformer"),
+    "dt": ("offline.imitation", "DecisionTransformer"),
+    "dema": ("offline.imitation", "DecisionMamba"),
+    "qdt": ("offline.imitation", "QDT"),
+    "qt": ("offline.imitation", "QT"),
+    "rlpso": ("online.rlpso", "RLPSO"),
+    "lde": ("online.lde", "LDE"),
+    "gleet": ("online.gleet", "GLEET"),
+    "random": ("controls", "RandomControl"),
+    "constant": ("controls", "ConstantControl"),
+}
+
+
+def module_of(method: str) -> str:
+    if method not in _METHODS:
+        raise ValueError(f"method {method!r} is none of {', '.join(_METHODS)}")
+    return f"qmamba.{_METHODS[method][0]}"
+
+
+def blank(method: str, algorithm: str) -> "Controller":
+    """An untrained controller."""
+    return _class_of(method)(algorithm)
+
+
+def trainer(method: str) -> Callable[..., Iterator["Controller"]]:
+    """Offline trainers take (algorithm, data), and the others (algorithm, problems)."""
+    if method in OFFLINE:
+        return partial(import_module("qmamba.offline.learner").fit, _class_of(method))
+    name = "tune_constant" if method == "constant" else f"train_{method}"
+    return getattr(import_module(module_of(method)), name)
+
+
+def method_of(controller: "Controller") -> str:
+    return next(name for name, (_, kind) in _METHODS.items() if kind == type(controller).__name__)
+
+
+def _class_of(method: str) -> Any:
+    return getattr(import_module(module_of(method)), _METHODS[method][1])
