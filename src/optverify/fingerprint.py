@@ -24,15 +24,8 @@ DISTRIBUTIONS = {
     "skopt": "scikit-optimize",
     "yaml": "PyYAML",
 }
-# These check, name and store results but compute none, so an edit to them outdates nothing: each
-# counts as a fixed mark. Recorded runs' fingerprints include the marks, so never change one.
-PLUMBING = {
-    "optverify.errors": "3f14bb769d037429b1dc",
-    "optverify.files": "18320ec16f126a2d545f",
-    "optverify.fingerprint": "aaac21e38c90b3a5bdb7",
-    "optverify.settings": "88e63147232877d0cc70",
-    "optverify.store": "15b3b1a1a22e573ed148",
-}
+# These name and store results but compute none, so an edit to them outdates nothing.
+PLUMBING = {"optverify.errors", "optverify.files", "optverify.fingerprint", "optverify.store"}
 
 
 def digest(*parts: Any) -> str:
@@ -72,7 +65,7 @@ def _reachable(modules: tuple[str, ...]) -> set[str]:
     waiting = list(modules)
     while waiting:
         name = waiting.pop()
-        if name not in found:
+        if name not in found and name not in PLUMBING:
             found.add(name)
             waiting.extend(_read(name)[1] if _path(name) else ())
     return found
@@ -89,8 +82,6 @@ def _path(module: str) -> Path | None:
 @cache
 def _read(module: str) -> tuple[str, list[str]]:
     """A module's own hash, and the names it imports."""
-    if module in PLUMBING:
-        return PLUMBING[module], []
     path = _path(module)
     assert path is not None
     tree = ast.parse(path.read_bytes())
