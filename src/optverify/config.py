@@ -1,37 +1,53 @@
 """Resolves and checks the whole config before any job starts."""
 
-import ctypes
-import difflib
-import subprocess
-import sys
+import math
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import numpy as np
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 
+from optverify.config_errors import did_you_mean, explained
+from optverify.config_files import merge
 from optverify.errors import InputError
+from optverify.gpu import why_no_gpu
 from optverify.methods.registry import METHODS
+from optverify.methods.rivals import Rival
 from optverify.paper_suite.settings import PaperSuiteSettings
+from optverify.qmamba_study.settings import QMambaSettings
 from optverify.stage1.settings import Stage1Settings
 from optverify.stage2.plan import grid_points
 from optverify.stage2.settings import Stage2Settings
+from optverify.stage2.task_settings import HYPERPARAMETERS
 
 PRESETS = ("smoke", "cpu", "gpu", "cifar-cpu")
 NAMED_DATA = ("digits", "cifar10")
+MOST_GRID_POINTS = 1000
+
+
+def _results_folder(text: str) -> str:
+    if set(text) & set("{}"):
+        raise ValueError("Snakemake reads braces in a path as a wildcard")
+    if any(path.is_file() for path in (Path(text), *Path(text).parents)):
+        raise ValueError("a file is in the way of this folder")
+    return str(Path(text))
+
+
+Location = Annotated[str, Field(min_length=1), AfterValidator(os.path.expanduser)]
 
 
 class Config(Stage2Settings):
-    model_config = ConfigDict(coerce_numbers_to_str=True)  # a folder may be called 2024
-
     preset: str
-    results: str = Field(min_length=1)
-    data: str = Field(min_length=1)
-    cifar10_archive: str = Field(min_length=1)
+    results: Annotated[Location, AfterValidator(_results_folder)]
+    data: Location
+    cifar10_archive: Location
     image_size: int = Field(ge=4, le=256)
     stage1: Stage1Settings
     paper_suite: PaperSuiteSettings
+    qmamba: QMambaSettings
 
 
 def resolve(overrides: Mapping[str, Any], presets: Path) -> tuple[Config, str]:
@@ -39,27 +55,16 @@ def resolve(overrides: Mapping[str, Any], presets: Path) -> tuple[Config, str]:
     preset, reason = _choose_preset(overrides.get("preset", "auto"))
     merged: dict[str, Any] = {}
     for name in ("base", preset):
-        merged = _merge(merged, yaml.safe_load((presets / f"{name}.yaml").read_bytes()))
-    merged = _merge(merged, {**overrides, "preset": preset})
-    if isinstance(merged["data"], str) and merged["data"] not in NAMED_DATA:
-        merged["data"] = str(Path(merged["data"]).expanduser())
+        merged = merge(merged, yaml.safe_load((presets / f"{name}.yaml").read_bytes()))
+    merged = merge(merged, {**overrides, "preset": preset})
     try:
         config = Config.model_validate(merged)
         problems = [*_method_problems(config), *_data_problems(config)]
     except ValidationError as error:
-        problems = list(_explained(error, Config))
+        problems = list(explained(error, Config))
     if problems:
         raise InputError("\n  ".join(["The config is not valid:", *dict.fromkeys(problems)]))
     return config, f"Preset {preset}: {reason}."
-
-
-def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables merge key by key. Lists and the search space are replaced whole."""
-    merged = dict(base)
-    for key, value in changes.items():
-        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = _merge(base[key], value) if nested and key != "space" else value
-    return merged
 
 
 def _choose_preset(asked: Any) -> tuple[str, str]:
@@ -67,47 +72,47 @@ def _choose_preset(asked: Any) -> tuple[str, str]:
         return asked, "named in the config"
     if asked != "auto":
         raise InputError(f"preset: {asked!r} is none of auto, {', '.join(PRESETS)}")
-    try:
-        ctypes.CDLL("libcuda.so.1")  # spares most machines the seconds that torch takes to load
-    except OSError:
-        return "cpu", "none was named, and this machine has no NVIDIA driver"
-    trial = "import torch; torch.ones(1, device='cuda', dtype=torch.bfloat16).sum().item()"
-    if subprocess.run([sys.executable, "-c", trial], capture_output=True).returncode:
-        return "cpu", "none was named, and torch cannot compute on a GPU here"
+    if why_no_gpu():
+        return "cpu", f"none was named, and {why_no_gpu()}"
     return "gpu", "none was named, and CUDA works"
 
 
-def _explained(error: ValidationError, model: type[BaseModel], *prefix: str) -> Iterator[str]:
-    for problem in error.errors():
-        place = ".".join(str(part) for part in (*prefix, *problem["loc"]) if part != "[key]")
-        message = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "extra_forbidden":
-            close = difflib.get_close_matches(str(problem["loc"][-1]), _keys(model), n=1)
-            message = "unknown key" + (f"; did you mean {close[0]}?" if close else "")
-        elif not isinstance(problem["input"], dict):
-            message += f" (got {problem['input']!r:.80})"
-        yield f"{place}: {message}" if place else message
-
-
-def _keys(model: type[BaseModel]) -> set[str]:
-    schema = model.model_json_schema()
-    tables = [schema, *schema.get("$defs", {}).values()]
-    return {key for table in tables for key in table.get("properties", ())}
-
-
 def _method_problems(config: Config) -> Iterator[str]:
-    given = [("method_settings", *item) for item in config.method_settings.items()]
-    for method, grid in config.tuning.grids.items():
-        given += [("tuning.grids", method, point) for point in grid_points(grid)]
-    for place, method, settings in given:
-        entry = METHODS[method]
-        if entry.ablates:
-            yield f"{place}.{method}: an ablation takes the settings of {entry.ablates}"
-            continue
-        try:
-            entry.settings.model_validate(settings)
-        except ValidationError as error:
-            yield from _explained(error, entry.settings, place, method)
+    known = [*METHODS, *config.rivals]
+    for place, names in {
+        "methods": config.methods,
+        "monotone_methods": config.monotone_methods,
+        "method_settings": config.method_settings,
+        "tuning.grids": config.tuning.grids,
+    }.items():
+        for name in (name for name in names if name not in known):
+            others = f"; choose from {', '.join(known)}, or name your own class in `rivals`"
+            yield f"{place}: unknown method {name!r}{did_you_mean(name, known) or others}"
+    for method in known:
+        grid = config.tuning.grids.get(method, {})
+        if config.settings_owner(method) != method:
+            if grid or method in config.method_settings:
+                yield f"{method}: an ablation takes the settings of {config.settings_owner(method)}"
+        elif problems := _settings_problems(config, method, "method_settings", {}):
+            yield from problems
+        elif math.prod(map(len, grid.values())) > MOST_GRID_POINTS:
+            yield f"tuning.grids.{method}: a grid may have up to {MOST_GRID_POINTS} points"
+        else:
+            for point in grid_points(grid):
+                yield from _settings_problems(config, method, "tuning.grids", point)
+
+
+def _settings_problems(config: Config, method: str, place: str, point: dict[str, Any]) -> list[str]:
+    try:
+        settings = config.settings_of(method, **point)
+        if method in config.rivals:  # only its own constructor knows what it accepts
+            centre = np.full(len(HYPERPARAMETERS), 0.5)
+            Rival(config.rivals[method], centre, config.trials, 0, **settings)
+    except ValidationError as error:
+        return list(explained(error, METHODS[method].settings, place, method))
+    except InputError as error:
+        return [f"rivals.{method}: {error}"]
+    return []
 
 
 def _data_problems(config: Config) -> Iterator[str]:

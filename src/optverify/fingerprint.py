@@ -1,16 +1,18 @@
 """Fingerprints of code and settings, so that no result outlives what produced it.
 
 Code is read, never imported, which keeps the start of the workflow quick. Comments, docstrings
-and layout do not count, so a cosmetic edit reruns nothing.
+and layout do not count, so a cosmetic edit reruns nothing. A user's rival is read like our own
+code, and so is all that it imports from outside the installed libraries.
 """
 
 import ast
 import hashlib
 import json
+import site
 import sys
 from collections.abc import Iterator
 from functools import cache
-from importlib import metadata
+from importlib import machinery, metadata, util
 from pathlib import Path
 from typing import Any
 
@@ -34,14 +36,13 @@ def digest(*parts: Any) -> str:
 
 
 def source_fingerprint(*modules: str) -> str:
-    """Changes with these modules and with every module of ours that they import."""
-    return digest({name: _read(name)[0] for name in _reachable(modules) if _path(name)})
+    """Changes with these modules and with all that they import, libraries apart."""
+    return digest({name: _read(name)[0] for name in _reachable(modules)[0] if _path(name)})
 
 
 def library_versions(*modules: str) -> dict[str, str]:
     """The installed versions of the outside libraries that these modules import."""
-    packages = {name.partition(".")[0] for name in _reachable(modules)}
-    outside = packages - set(OUR_PACKAGES) - sys.stdlib_module_names
+    outside = _reachable(modules)[1] - sys.stdlib_module_names
     return {name: _version(name) for name in sorted(DISTRIBUTIONS.get(p, p) for p in outside)}
 
 
@@ -51,32 +52,68 @@ def code_fingerprint(*modules: str) -> str:
 
 
 @cache
-def _version(distribution: str) -> str:
+def _version(library: str) -> str:
     try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return "not installed"
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:  # a rival's library may be installed under another name
+        owners = metadata.packages_distributions().get(library, ()) if _spec(library) else ()
+        return ", ".join(map(metadata.version, owners)) or "not installed"
 
 
-def _reachable(modules: tuple[str, ...]) -> set[str]:
+def _reachable(modules: tuple[str, ...]) -> tuple[set[str], set[str]]:
+    """The names that are imported from source, and the libraries."""
     if missing := [name for name in modules if not _path(name)]:
         raise ModuleNotFoundError(f"cannot fingerprint {', '.join(missing)}: no such module")
+    sources = {*OUR_PACKAGES, *map(_package, modules)}
     found: set[str] = set()
+    libraries: set[str] = set()
     waiting = list(modules)
     while waiting:
         name = waiting.pop()
-        if name not in found and name not in PLUMBING:
+        if _package(name) not in sources:
+            libraries.add(_package(name))
+        elif name not in found and name not in PLUMBING:
             found.add(name)
-            waiting.extend(_read(name)[1] if _path(name) else ())
-    return found
+            imported = _read(name)[1] if _path(name) else []
+            waiting += imported
+            if _package(name) not in OUR_PACKAGES:
+                sources.update(filter(_is_users, map(_package, imported)))
+                waiting.append(name.rsplit(".", 1)[0])  # its package's __init__ runs too
+    return found, libraries
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]
+
+
+@cache
+def _spec(package: str) -> machinery.ModuleSpec | None:
+    """Where a rival's search would find it: on the path, or else in the working folder."""
+    return util.find_spec(package) or machinery.PathFinder.find_spec(package, [str(Path.cwd())])
+
+
+def _is_users(package: str) -> bool:
+    if package in sys.stdlib_module_names or (spec := _spec(package)) is None:
+        return False
+    places = spec.submodule_search_locations or [spec.origin or ""]
+    installed = [*site.getsitepackages(), site.getusersitepackages()]
+    return not any(Path(place).is_relative_to(folder) for place in places for folder in installed)
 
 
 @cache
 def _path(module: str) -> Path | None:
-    if module.partition(".")[0] not in OUR_PACKAGES:
+    package, *inner = module.split(".")
+    if package in OUR_PACKAGES:
+        folders = [str(SOURCE_ROOT / package)]
+    elif (spec := _spec(package)) is None:
         return None
-    stem = SOURCE_ROOT.joinpath(*module.split("."))
-    return next((p for p in (stem / "__init__.py", stem.with_suffix(".py")) if p.is_file()), None)
+    elif inner:
+        folders = list(spec.submodule_search_locations or ())
+    else:
+        return Path(spec.origin) if spec.origin and spec.has_location else None
+    endings = ["/__init__.py", *machinery.EXTENSION_SUFFIXES, ".py"]
+    files = (Path(f"{Path(folder, *inner)}{end}") for folder in folders for end in endings)
+    return next(filter(Path.is_file, files), None)
 
 
 @cache
@@ -84,17 +121,23 @@ def _read(module: str) -> tuple[str, list[str]]:
     """A module's own hash, and the names it imports."""
     path = _path(module)
     assert path is not None
-    tree = ast.parse(path.read_bytes())
-    return digest(_meaning(tree)), list(_imports(tree))
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):  # compiled, or broken, which whoever imports it will say
+        return hashlib.sha256(path.read_bytes()).hexdigest(), []
+    within = module.split(".") + (["__init__"] if path.stem == "__init__" else [])
+    return digest(_meaning(tree)), list(_imports(tree, within))
 
 
-def _imports(tree: ast.AST) -> Iterator[str]:
+def _imports(tree: ast.AST, within: list[str]) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parts = [*(within[: -node.level] if node.level else ()), node.module]
+            if origin := ".".join(filter(None, parts)):
+                yield origin
+                yield from (f"{origin}.{alias.name}" for alias in node.names)
 
 
 def _meaning(node: Any) -> Any:

@@ -36,10 +36,17 @@ def test_strings_from_the_command_line_are_converted_and_merged():
     [
         ({"trails": 3}, "trails: unknown key; did you mean trials?"),
         ({"training": {"stpes": 3}}, "training.stpes: unknown key; did you mean steps?"),
+        ({"flip": True}, "flip: unknown key; did you mean training.flip?"),
+        ({"training.steps": 3}, "unknown key; write training: {steps: …}"),
+        ({"training": {"steps:3": None}}, "put a space after the colon"),
+        ({"seeds": 3}, "seeds: write a list in brackets"),
+        ({"results": 20240102}, "results: should be text"),
+        ({"results": "out/{seed}"}, "results: Snakemake reads braces"),
+        ({"results": f"{__file__}/out"}, "results: a file is in the way"),
         ({"trials": 0}, "trials: Input should be greater than or equal to 1 (got 0)"),
         ({"seeds": [1, 1]}, "seeds: 1 is listed more than once"),
         ({"seeds": [1000]}, "seeds [1000] are also tuning.seeds"),
-        ({"methods": ["rnadom"]}, "unknown method 'rnadom'"),
+        ({"methods": ["rnadom"]}, "unknown method 'rnadom'; did you mean random?"),
         ({"scenarios": ["static"]}, "scenarios must include monotone"),
         ({"preset": "fast"}, "preset: 'fast' is none of"),
         ({"data": "no/such/folder"}, "data: 'no/such/folder' is not"),
@@ -63,7 +70,7 @@ def test_a_seeds_plan_does_not_depend_on_other_seeds_or_stages():
 def test_the_manual_explains_every_key():
     manual = (FOLDER / "README.md").read_text("utf-8")
     config = resolved().model_dump()
-    tables = ("training", "split", "drift", "tuning", "stage1", "paper_suite")
+    tables = ("training", "split", "drift", "tuning", "stage1", "paper_suite", "qmamba")
     keys = [
         *(k for k in config if k not in tables),
         *(f"{t}.{k}" for t in tables for k in config[t]),

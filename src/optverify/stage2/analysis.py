@@ -11,9 +11,10 @@ from optverify.claims import Claim, write_claims
 from optverify.methods.registry import PROPOSAL
 from optverify.stage2 import drift, measures
 from optverify.stage2.hypotheses import DEFAULT, FAMILY_SIZE, HYPOTHESES, STRICTEST_LEVEL
+from optverify.stage2.settings import ANALYSIS_TABLES
 from optverify.stage2.tables import read_raw, write_table
 from optverify.stage2.task_settings import PRIMARY
-from optverify.statistics import holm, paired_test, power, seeds_to_settle
+from optverify.statistics import holm, means, paired_test, power, seeds_to_settle
 
 COMPARISON = ["family", "scenario", "measure", "method", "baseline"]
 EXPLORATORY = "exploratory"
@@ -32,8 +33,8 @@ def analyse(root: Path, folder: Path) -> None:
         "measures": values,
         "differences": pairs,
         "nulls": null_histograms(pairs[pairs.family != EXPLORATORY]),
-        "means": measures.means(values, ["scenario", "measure", "method"], "value"),
-        "budget_means": measures.means(raw.budgets, ["method", "budget"], "test_accuracy"),
+        "means": means(values, ["scenario", "measure", "method"], "value"),
+        "budget_means": means(raw.budgets, ["method", "budget"], "test_accuracy"),
         "progress": measures.progress(raw.trials),
         "optimizer_seconds": measures.thinking_time(raw.trials),
         "drift_curves": drift.centre_curves(raw.probe),
@@ -41,8 +42,8 @@ def analyse(root: Path, folder: Path) -> None:
         "drift_summary": drift.drift_summary(raw.probe),
         "power": pd.DataFrame([{"seeds": seeds, "level": STRICTEST_LEVEL, "power": chance}]),
     }
-    for name, table in tables.items():
-        write_table(table, folder / f"{name}.csv")
+    for name in ANALYSIS_TABLES:
+        write_table(tables[name], folder / f"{name}.csv")
     write_claims(folder / "claims.json", claims(tests))
 
 
@@ -67,9 +68,7 @@ def tabulate_tests(pairs: pd.DataFrame) -> pd.DataFrame:
     numbers = ["mean_difference", "ci_low", "ci_high", "p_value", "p_holm", "seeds_to_settle"]
     tests = pd.DataFrame(rows, columns=COMPARISON + numbers).astype(dict.fromkeys(numbers, float))
     for _, p_values in tests[tests.family != EXPLORATORY].groupby("family").p_value:
-        # A comparison that was left out still counts, so leaving it out helps no other.
-        padded = [*p_values, *[1.0] * (FAMILY_SIZE - len(p_values))]
-        tests.loc[p_values.index, "p_holm"] = holm(padded)[: len(p_values)]
+        tests.loc[p_values.index, "p_holm"] = holm(p_values, FAMILY_SIZE)
     return tests
 
 

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from optverify.data.damage import check_dataset
 from optverify.data.dataset import load_summary
 from optverify.files import write_json
 from optverify.fingerprint import digest
-from optverify.methods.registry import method_class
 from optverify.stage2.plan import Plan, Run
 from optverify.stage2.probe import probe
 from optverify.stage2.search import Row, search
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 def run_job(plan: Plan, data: Path, cache: Path, output: Path) -> None:
     began = time.time()
+    check_dataset(data)
     tables = execute(plan, data, cache)
     write_json(output, {"tables": tables, "span": [began, time.time()]})
 
@@ -41,8 +42,7 @@ def execute(plan: Plan, data: Path, cache: Path) -> Tables:
     def finish(run: Run) -> Tables:
         key = digest(setting, run.model_dump())
         if (found := searches.get(key)) is None:
-            method = partial(method_class(run.method), **run.settings)
-            found = vars(search(method, task, run.scenario, run.budgets, trainings))
+            found = vars(search(run.new_method, task, run.scenario, run.budgets, trainings))
             searches.put(key, found)
             log.info(
                 "seed %d, %s, %s: done (search %d of %d; %d new trainings so far)",

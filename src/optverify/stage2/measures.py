@@ -5,7 +5,6 @@ import pandas as pd
 
 from optverify.stage2.tables import RUN, RawTables
 from optverify.stage2.task_settings import PRIMARY
-from optverify.statistics import paired_test
 
 FINAL, EARLY, CATASTROPHIC = "test_accuracy", "test_accuracy_over_budgets", "catastrophic_updates"
 NOISE_DEVIATIONS = 2.0  # of the difference between two trainings; a larger rise is no accident
@@ -29,13 +28,6 @@ def measures(raw: RawTables, training_noise: float) -> pd.DataFrame:
         (*run, name, value) for name, by_run in columns.items() for run, value in by_run.items()
     ]
     return pd.DataFrame(rows, columns=[*RUN, "measure", "value"])
-
-
-def means(table: pd.DataFrame, by: list[str], column: str) -> pd.DataFrame:
-    """Means over seeds, with 95% intervals."""
-    tests = {key: paired_test(values) for key, values in table.groupby(by, sort=False)[column]}
-    rows = [(*key, test.mean, test.low, test.high) for key, test in tests.items()]
-    return pd.DataFrame(rows, columns=[*by, "mean", "low", "high"])
 
 
 def progress(trials: pd.DataFrame) -> pd.DataFrame:

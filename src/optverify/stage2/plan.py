@@ -3,11 +3,17 @@
 from itertools import product
 from typing import Any, Literal
 
+from pydantic import ConfigDict
+
+from optverify.errors import InputError
 from optverify.fingerprint import code_fingerprint
-from optverify.methods.registry import METHODS, method_module
+from optverify.methods.base import Method
+from optverify.methods.registry import METHODS, method_class
+from optverify.methods.rivals import Rival
 from optverify.settings import Settings
 from optverify.stage2.settings import Stage2Settings
 from optverify.stage2.task_settings import PRIMARY, Scenario, TaskSettings
+from tobyqa.arrays import Array
 
 Part = Literal["primary", "others"]
 SEARCH_CODE = "optverify.stage2.search"  # it imports the task and the trainer
@@ -19,9 +25,20 @@ class Run(Settings):
     settings: dict[str, Any]
     budgets: list[int]
     code: str
+    rival: str | None = None  # the class of a user's own method
+
+    def new_method(self, start: Array, budget: int, seed: int) -> Method:
+        if self.rival is None:
+            return method_class(self.method)(start, budget, seed, **self.settings)
+        method = Rival(self.rival, start, budget, seed, **self.settings)
+        if self.code != _code(self.rival.partition(":")[0]):  # its result would be filed wrongly
+            raise InputError(f"{self.rival} was edited while the workflow ran; run it again")
+        return method
 
 
 class Plan(Settings):
+    model_config = ConfigDict(ser_json_inf_nan="constants")  # a rival's setting may be inf
+
     task: TaskSettings
     device: str
     seed: int
@@ -36,7 +53,7 @@ def parts(config: Stage2Settings) -> list[Part]:
 
 def benchmark_plan(config: Stage2Settings, part: Part, seed: int) -> Plan:
     runs = [
-        _run(scenario, method, config.settings_of(method), config.budgets_in(scenario))
+        _run(config, scenario, method, config.settings_of(method), config.budgets_in(scenario))
         for scenario in config.scenarios
         if (scenario == PRIMARY) == (part == "primary")
         for method in config.methods_in(scenario)
@@ -47,9 +64,9 @@ def benchmark_plan(config: Stage2Settings, part: Part, seed: int) -> Plan:
 
 def tuning_plan(config: Stage2Settings, seed: int) -> Plan:
     """Every point of every grid, for the methods that the benchmark runs."""
-    tuned = {METHODS[method].ablates or method for method in config.methods_in(PRIMARY)}
+    tuned = {config.settings_owner(method) for method in config.methods_in(PRIMARY)}
     runs = [
-        _run(PRIMARY, method, config.settings_of(method, **point), [config.trials])
+        _run(config, PRIMARY, method, config.settings_of(method, **point), [config.trials])
         for method, grid in config.tuning.grids.items()
         if method in tuned
         for point in grid_points(grid)
@@ -61,6 +78,19 @@ def grid_points(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
-def _run(scenario: Scenario, method: str, settings: dict[str, Any], budgets: list[int]) -> Run:
-    code = code_fingerprint(SEARCH_CODE, method_module(method)) + METHODS[method].class_name
-    return Run(scenario=scenario, method=method, settings=settings, budgets=budgets, code=code)
+def _run(
+    config: Stage2Settings,
+    scenario: Scenario,
+    method: str,
+    settings: dict[str, Any],
+    budgets: list[int],
+) -> Run:
+    rival = config.rivals.get(method)
+    code = _code(config.module_of(method)) + ("" if rival else METHODS[method].class_name)
+    return Run(
+        scenario=scenario, method=method, settings=settings, budgets=budgets, code=code, rival=rival
+    )
+
+
+def _code(module: str) -> str:
+    return code_fingerprint(SEARCH_CODE, module)

@@ -10,7 +10,6 @@ from optverify.config import Config
 from optverify.data.dataset import load_summary
 from optverify.errors import InputError
 from optverify.files import read_json
-from optverify.methods.registry import method_module
 from optverify.provenance import read_provenance, write_provenance
 from optverify.stage2.task_settings import PRIMARY, SCENARIOS
 from optverify.table_files import copy_to_record, write_csv
@@ -30,6 +29,12 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     write_csv(table, path, float_format="%.7g")
 
 
+def read_table(path: Path) -> pd.DataFrame:
+    """A rival may be called None, NA or 007, so names are text and only a blank is missing."""
+    names = dict.fromkeys(("method", "baseline"), str)
+    return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+
+
 def job_rows(jobs: list[dict[str, Any]], name: str) -> pd.DataFrame:
     return pd.DataFrame([row for job in jobs for row in job["tables"].get(name, ())])
 
@@ -44,7 +49,7 @@ def gather(job_files: list[Path], config: Config, data: Path, root: Path) -> Non
         write_table(table, root / "stage2" / f"{name}.csv")
 
     trainings = job_rows(jobs, "trainings").drop_duplicates("training")
-    methods = {method: [method_module(method)] for method in config.methods_in(PRIMARY)}
+    methods = {method: [config.module_of(method)] for method in config.methods_in(PRIMARY)}
     write_provenance(
         root,
         {"task and trainer": ["optverify.stage2.search", "optverify.stage2.probe"], **methods},
@@ -64,7 +69,7 @@ def read_raw(root: Path) -> RawTables:
     provenance = read_provenance(root)
     config = provenance["config"]
     folder = root / "stage2"
-    raw = RawTables(*(pd.read_csv(folder / f"{name}.csv") for name in RawTables.__annotations__))
+    raw = RawTables(*(read_table(folder / f"{name}.csv") for name in RawTables.__annotations__))
     runs = [
         (scenario, method, seed)
         for scenario, methods in provenance["runs"].items()
