@@ -7,24 +7,35 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from optverify.errors import InputError
+from optverify.files import is_disk_full
+from optverify.run_lock import part_of_run
+
+FORMAT, CLOCK = "%(asctime)s %(message)s", "%H:%M:%S"
+MAKE_ROOM = ". Make room and run the same command again; finished work is kept."
 
 
 @contextmanager
 def logged(path: str) -> Iterator[None]:
     """Send our messages and any warning or error both to `path` and to the terminal."""
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    handlers = (logging.FileHandler(path, "w", "utf-8"), logging.StreamHandler(sys.stderr))
-    logging.basicConfig(
-        format="%(asctime)s %(message)s", datefmt="%H:%M:%S", handlers=handlers, force=True
-    )
+    logging.raiseExceptions = False  # on a full disk, a log that cannot be written is no news
+    logging.basicConfig(format=FORMAT, datefmt=CLOCK, force=True)
     logging.captureWarnings(True)
     log = logging.getLogger("optverify")
     log.setLevel(logging.INFO)
     try:
-        yield
+        with part_of_run():
+            logging.getLogger().addHandler(_file_handler(Path(path)))
+            yield
     except (InputError, OSError) as error:
-        log.error("Error: %s", error)
+        log.error("Error: %s%s", error, MAKE_ROOM if is_disk_full(error) else "")
         sys.exit(1)
     except Exception:
         log.exception("The job failed")
         sys.exit(1)
+
+
+def _file_handler(path: Path) -> logging.Handler:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handler = logging.FileHandler(path, "w", "utf-8")
+    handler.setFormatter(logging.Formatter(FORMAT, CLOCK))
+    return handler

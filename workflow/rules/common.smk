@@ -1,18 +1,37 @@
+import os
+import shlex
 import sys
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from optverify.config import resolve
+from optverify.config import Config, resolve
+from optverify.config_files import user_settings
 from optverify.errors import InputError
+from optverify.files import remove_scratch
 from optverify.fingerprint import code_fingerprint
+from optverify.gpu import why_no_gpu
+from optverify.run_lock import begin_run, stop_if_replaced
 
-try:
-    SETTINGS, preset_line = resolve(config, Path(workflow.basedir, "config", "presets"))
-except InputError as error:
-    sys.exit(str(error))
+# Snakemake puts the interpreter's path into shell commands unquoted, so a space would split it.
+if shlex.quote(sys.executable) != sys.executable:
+    interpreter_folder, sys.executable = os.path.split(sys.executable)
+    os.environ["PATH"] = interpreter_folder + os.pathsep + os.environ["PATH"]
+
+# On a cluster every job reads the workflow again. It inherits the settings, since `preset: auto`
+# could differ on its node, and a config file could change while it waits in the queue.
+HANDED_DOWN = "OPTVERIFY_SETTINGS"
 if workflow.is_main_process:
+    # Not `configfile:`, whose reader lets a repeated key pass and takes the name `no` for False.
+    folder, given = Path(workflow.basedir, "config"), workflow.config_settings
+    try:
+        chosen = user_settings([folder / "config.yaml", *given.configfiles], given.config or {})
+        SETTINGS, preset_line = resolve(chosen, folder / "presets")
+    except InputError as error:
+        sys.exit(str(error))
     print(preset_line, file=sys.stderr, flush=True)
+    os.environ[HANDED_DOWN] = SETTINGS.model_dump_json()
+else:
+    stop_if_replaced()
+    SETTINGS = Config.model_validate_json(os.environ[HANDED_DOWN])
 
 OUT = f"{SETTINGS.results}/{SETTINGS.preset}"
 LOGS = f"{OUT}/logs"
@@ -25,13 +44,25 @@ if not BOOKKEEPING_BEGAN.exists():
     BOOKKEEPING_BEGAN.parent.mkdir(exist_ok=True)
     BOOKKEEPING_BEGAN.touch()
 
-RUN_LOCK = FileLock(f"{OUT}/.lock", blocking=False, thread_local=False)
+
+def needs_a_gpu_here():
+    """Stage 2's jobs are unknown until the gate has run, so it stands for them."""
+    jobs = workflow.dag.needrun_jobs() if workflow.local_exec else ()
+    gated = SETTINGS.device == "cuda"
+    return any(job.resources.get("gpu") or (gated and job.name == "gate") for job in jobs)
 
 
 onstart:
-    try:
-        RUN_LOCK.acquire()
-    except Timeout:
+    if needs_a_gpu_here() and why_no_gpu():
         sys.exit(
-            f"Another run is writing to {OUT}. Wait for it, or set `results` to another folder."
+            f"The config asks for device=cuda, but {why_no_gpu()}. Use `--config preset=cpu` "
+            "(digits) or `preset=cifar-cpu`, or submit to a cluster with `--workflow-profile slurm`."
         )
+    try:
+        begin_run(Path(OUT))
+    except (InputError, OSError) as error:
+        sys.exit(str(error))
+    remove_scratch(Path(OUT), idle_seconds=0)
+    remove_scratch(
+        Path(SETTINGS.results), idle_seconds=3600
+    )  # other presets' runs write here too

@@ -2,6 +2,8 @@ from optverify.data.locations import cache_folder, cifar10_file, data_folder
 
 CACHE = str(cache_folder(SETTINGS))
 DATA = str(data_folder(SETTINGS))
+# For requests to a cluster. A user's own set is taken to have as many images as CIFAR-10.
+DATA_MB = 0 if SETTINGS.data == "digits" else 60_000 * 3 * SETTINGS.image_size**2 / 1e6
 
 
 rule download_cifar10:
@@ -9,6 +11,7 @@ rule download_cifar10:
         cifar10_file(SETTINGS),
     log:
         f"{LOGS}/download_cifar10.log",
+    localrule: True  # compute nodes often have no way out to the internet
     params:
         # Snakemake leaves a parameter derived from the output untracked. That is right here: every
         # source must give the same bytes, so naming another is no reason to download again.
@@ -25,6 +28,8 @@ rule read_data:
         summary=f"{DATA}/summary.json",
     log:
         f"{LOGS}/read_data.log",
+    resources:
+        **needs(minutes=5 if SETTINGS.data == "digits" else 30, mem_mb=1000 + 3 * DATA_MB),
     params:
         data=SETTINGS.data,
         size=SETTINGS.image_size,

@@ -14,6 +14,14 @@ def suite_analysis(folder):
     return {"tables": tables, "claims": f"{folder}/claims.json"}
 
 
+def solver_minutes(wildcards):
+    """About three times the cost of an evaluation in the recorded run, for all 65 problems."""
+    grid, solver, n = SUITE_GRIDS[wildcards.grid], wildcards.solver, int(wildcards.n)
+    seconds = 0.008 * n / 6 if solver in ("adaptive", "cobyqa", "py-bobyqa") else 0.001
+    budgets = sum(budget / stride for budget, stride in grid.strides(solver, n).items())
+    return 3 + 65 * budgets * len(grid.channels) * grid.seeds * seconds / 60
+
+
 wildcard_constraints:
     grid="|".join(map(re.escape, SUITE_GRIDS)),
     n=r"\d+",
@@ -26,6 +34,10 @@ rule run_suite_solver:
         "{grid}/jobs/{solver}-n{n}.json",
     log:
         "{grid}/logs/{solver}-n{n}.log",
+    group:
+        "suite_solvers"
+    resources:
+        **needs(minutes=solver_minutes),
     params:
         strides=lambda w: list(SUITE_GRIDS[w.grid].strides(w.solver, int(w.n)).items()),
         channels=lambda w: list(SUITE_GRIDS[w.grid].channels),
@@ -45,6 +57,10 @@ rule gather_paper_suite:
         provenance="{grid}/provenance.json",
     log:
         "{grid}/logs/gather.log",
+    group:
+        "suite_tables"
+    resources:
+        **needs(),
     params:
         settings=lambda w: SUITE_GRIDS[w.grid].model_dump_json(),
         code=code_fingerprint("optverify.paper_suite.tables"),
@@ -60,6 +76,10 @@ rule analyse_paper_suite:
         **suite_analysis("{grid}"),
     log:
         "{grid}/logs/analyse.log",
+    group:
+        "suite_tables"
+    resources:
+        **needs(),
     params:
         code=code_fingerprint("optverify.paper_suite.analysis"),
     script:
@@ -75,6 +95,8 @@ use rule analyse_paper_suite as analyse_recorded_paper_suite with:
         **suite_analysis(f"{OUT}/recorded/paper-suite"),
     log:
         f"{LOGS}/analyse_recorded_paper_suite.log",
+    group:
+        "records"
 
 
 rule paper_suite:
@@ -90,6 +112,7 @@ rule record_paper_suite:
         **suite_analysis(SUITE_TO_RECORD),
     log:
         f"{SUITE_TO_RECORD}/logs/record.log",
+    localrule: True
     params:
         destination=f"{SETTINGS.results}/recorded/paper-suite",
     script:

@@ -2,14 +2,18 @@
 
 
 def needs(minutes=5, mem_mb=1000, gpu=False):
-    """A rule's resources. A retry, which goes on from the cache, asks for twice as much."""
+    """A rule's resources; each argument is a value or a function of the wildcards.
+
+    A retry, which goes on from the cache, asks for twice the time and memory.
+    """
+
+    def value(given, wildcards):
+        return given(wildcards) if callable(given) else given
 
     def doubling(amount):
-        def asked(wildcards, attempt):
-            first = amount(wildcards) if callable(amount) else amount
-            return max(1, round(first)) * 2 ** (attempt - 1)
+        return lambda wildcards, attempt: round(value(amount, wildcards)) * 2 ** (attempt - 1)
 
-        return asked
+    def gpus(wildcards):
+        return int(value(gpu, wildcards))
 
-    on_gpu = {"gpu": 1, "gpu_jobs": 1} if gpu else {}
-    return {"runtime": doubling(minutes), "mem_mb": doubling(mem_mb), **on_gpu}
+    return {"runtime": doubling(minutes), "mem_mb": doubling(mem_mb), "gpu": gpus, "gpu_jobs": gpus}

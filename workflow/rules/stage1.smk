@@ -9,6 +9,8 @@ rule run_stage1:
         tables=expand(f"{OUT}/stage1/{{table}}.csv", table=STAGE1_TABLES),
     log:
         f"{LOGS}/stage1.log",
+    resources:
+        **needs(minutes=5 + SETTINGS.stage1.cases / 100 + SETTINGS.stage1.runs / 10),
     params:
         settings=SETTINGS.stage1.model_dump(),
         code=code_fingerprint("optverify.stage1.run"),

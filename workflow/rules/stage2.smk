@@ -1,10 +1,12 @@
 from optverify.stage2.gate import why_closed
 from optverify.stage2.plan import benchmark_plan, parts
+from optverify.stage2.task_settings import PRIMARY
 
 STAGE2 = f"{OUT}/stage2"
 RAW_TABLES = ["trials", "scores", "budgets", "probe"]
 JOB_CODE = code_fingerprint("optverify.stage2.execute")
 ANALYSIS_CODE = code_fingerprint("optverify.stage2.analysis")
+TABLE_NEEDS = needs(5 + len(SETTINGS.seeds) / 10, 1000 + len(SETTINGS.seeds) * SETTINGS.trials / 10)
 
 
 wildcard_constraints:
@@ -13,6 +15,16 @@ wildcard_constraints:
 
 def analysis_outputs(folder):
     return {"tests": f"{folder}/tests.csv", "claims": f"{folder}/claims.json"}
+
+
+def search_needs(searches):
+    """About three times what so many searches take with nothing cached."""
+    t, gpu = SETTINGS.training, SETTINGS.device == "cuda"
+    side = SETTINGS.image_size / t.stem_stride
+    work = t.steps * t.batch_size * sum(t.blocks) * (t.width * side) ** 2
+    trial_seconds = 1 + work / (1e11 if gpu else 1e8)
+    minutes = 10 + searches * SETTINGS.trials * trial_seconds / 60
+    return needs(minutes, mem_mb=(6000 if gpu else 2000) + 8 * DATA_MB, gpu=gpu)
 
 
 def stage2_results(wildcards):
@@ -28,6 +40,7 @@ checkpoint gate:
         f"{OUT}/gate.json",
     log:
         f"{LOGS}/gate.log",
+    localrule: True
     params:
         code=code_fingerprint("optverify.stage2.gate"),
     script:
@@ -45,7 +58,7 @@ rule search_primary:
         f"{LOGS}/search/primary-{{seed}}.log",
     priority: 10
     resources:
-        gpu_jobs=int(SETTINGS.device == "cuda"),
+        **search_needs(len(SETTINGS.methods_in(PRIMARY))),
     params:
         plan=lambda w: benchmark_plan(SETTINGS, "primary", int(w.seed)).model_dump_json(),
         data=DATA,
@@ -65,6 +78,8 @@ use rule search_primary as search_others with:
     log:
         f"{LOGS}/search/others-{{seed}}.log",
     priority: 0
+    resources:
+        **search_needs(len(SETTINGS.methods) * (len(SETTINGS.scenarios) - 1)),
     params:
         plan=lambda w: benchmark_plan(SETTINGS, "others", int(w.seed)).model_dump_json(),
         data=DATA,
@@ -80,6 +95,10 @@ rule gather_stage2:
         provenance=f"{OUT}/provenance.json",
     log:
         f"{LOGS}/gather_stage2.log",
+    group:
+        "stage2_tables"
+    resources:
+        **TABLE_NEEDS,
     params:
         config=SETTINGS.model_dump_json(),
         data=DATA,
@@ -96,6 +115,10 @@ rule analyse_stage2:
         **analysis_outputs(STAGE2),
     log:
         f"{LOGS}/analyse_stage2.log",
+    group:
+        "stage2_tables"
+    resources:
+        **TABLE_NEEDS,
     params:
         code=ANALYSIS_CODE,
     script:
@@ -111,6 +134,8 @@ use rule analyse_stage2 as analyse_recorded_stage2 with:
         **analysis_outputs(f"{OUT}/recorded/{{run}}/stage2"),
     log:
         f"{LOGS}/analyse_recorded_{{run}}.log",
+    group:
+        "records"
 
 
 rule stage2:
@@ -124,6 +149,7 @@ rule record:
         stage2_results,
     log:
         f"{LOGS}/record.log",
+    localrule: True
     params:
         root=OUT,
         destination=f"{SETTINGS.results}/recorded/{SETTINGS.preset}",

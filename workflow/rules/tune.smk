@@ -1,4 +1,4 @@
-from optverify.stage2.plan import tuning_plan
+from optverify.stage2.plan import grid_points, tuning_plan
 
 
 use rule search_primary as search_grid with:
@@ -9,6 +9,8 @@ use rule search_primary as search_grid with:
         f"{OUT}/tuning/jobs/{{seed}}.json",
     log:
         f"{LOGS}/search/grid-{{seed}}.log",
+    resources:
+        **search_needs(sum(len(grid_points(grid)) for grid in SETTINGS.tuning.grids.values())),
     params:
         plan=lambda w: tuning_plan(SETTINGS, int(w.seed)).model_dump_json(),
         data=DATA,
@@ -24,6 +26,7 @@ rule tune:
         chosen=f"{OUT}/tuning/chosen.yaml",
     log:
         f"{LOGS}/tune.log",
+    localrule: True
     params:
         code=code_fingerprint("optverify.stage2.tuning"),
     script:

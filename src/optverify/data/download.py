@@ -9,7 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from optverify.errors import InputError
-from optverify.files import replacing
+from optverify.files import is_disk_full, replacing
 
 CIFAR10_SHA256 = "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"
 ADVICE = (
@@ -29,11 +29,16 @@ def fetch(source: str, target: Path, sha256: str = CIFAR10_SHA256, timeout: floa
                 with tqdm.wrapattr(reply, "read", size, desc="download", mininterval=5) as counted:
                     shutil.copyfileobj(counted, file)
         except (OSError, http.client.HTTPException) as error:
+            if is_disk_full(error):
+                raise
             raise InputError(f"Could not fetch {source}: {error}. {ADVICE}") from error
-        with scratch.open("rb") as file:
-            found = hashlib.file_digest(file, "sha256").hexdigest()
-        if found != sha256:
+        if (found := sha256_of(scratch)) != sha256:
             raise InputError(
                 f"{source} is cut short or is another file: its SHA-256 is {found}, "
                 f"not {sha256}. {ADVICE}"
             )
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -6,9 +6,10 @@ import tarfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePath, PurePosixPath
+from typing import IO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from optverify.data.dataset import Dataset
 from optverify.data.listing import files_under, is_clutter
@@ -34,6 +35,8 @@ def read_image_files(path: Path, size: int) -> Dataset:
         try:
             image = Image.open(io.BytesIO(content))
             found[key] = square_pixels(_as_rgb(image), size)
+        except UnidentifiedImageError:
+            raise InputError(f"{name} in {path} is not a readable image") from None
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
             raise InputError(f"{name} in {path} is not a readable image ({error})") from error
         jpeg |= image.format == "JPEG"
@@ -92,7 +95,7 @@ def _files(path: Path) -> Iterator[tuple[PurePath, bytes]]:
         else:
             with tarfile.open(path) as tar:
                 for member in tar:
-                    if content := tar.extractfile(member):
+                    if content := _content(tar, member, path):
                         yield PurePosixPath(member.name), content.read()
                 # tarfile takes a cut or damaged header for the end; a real end is all zeros.
                 assert tar.fileobj is not None
@@ -100,5 +103,17 @@ def _files(path: Path) -> Iterator[tuple[PurePath, bytes]]:
                 rest = tar.fileobj.read(-1)
                 if not rest or rest.strip(b"\0"):
                     raise tarfile.ReadError("it is cut short or damaged")
-    except (OSError, EOFError, KeyError, tarfile.TarError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, tarfile.TarError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{path} is not a readable folder or tar archive: {error}") from error
+
+
+def _content(tar: tarfile.TarFile, member: tarfile.TarInfo, path: Path) -> IO[bytes] | None:
+    name = PurePosixPath(member.name)
+    if name.is_absolute() or ".." in name.parts:
+        raise InputError(f"{path} holds a path that leads outside its folder: {member.name}")
+    try:
+        return tar.extractfile(member)
+    except (KeyError, RecursionError):
+        raise InputError(
+            f"{member.name} in {path} links to {member.linkname}, which is no file in the archive"
+        ) from None

@@ -10,7 +10,7 @@ CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 def is_clutter(name: PurePath) -> bool:
     """Files that operating systems and editors leave among a user's own."""
-    return any(p.lower() in CLUTTER or (p[0] == "." and p != "..") for p in name.parts)
+    return any(p.lower() in CLUTTER or p[0] == "." for p in name.parts)
 
 
 def files_under(folder: Path) -> list[Path]:

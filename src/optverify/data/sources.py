@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from optverify.data.damage import check_cifar10
 from optverify.data.dataset import Dataset
 from optverify.data.image_files import read_image_files, square_pixels
 
@@ -17,6 +18,7 @@ def read_source(data: str, size: int, cifar10_archive: Path | None = None) -> Da
         return read_digits(size)
     if data == "cifar10":
         assert cifar10_archive is not None
+        check_cifar10(cifar10_archive)
         return read_cifar10(cifar10_archive, size)
     return read_image_files(Path(data), size)
 

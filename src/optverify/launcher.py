@@ -1,0 +1,81 @@
+"""The command `optverify`: Snakemake on the workflow that comes with this package."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+# Libraries keep caches in the home folder or, as numba does, beside their source.
+CACHES = {"XDG_CACHE_HOME": "", "MPLCONFIGDIR": "matplotlib", "NUMBA_CACHE_DIR": "numba"}
+USAGE = """\
+usage: optverify [TARGET ...] [snakemake's arguments]
+
+Runs the workflow, and writes results/<preset>/report.html under the current folder.
+
+  TARGET                     report (the default), stage1, stage2, paper_suite, qmamba or tune
+  --cores N                  cores to use (default: all)
+  --config preset=smoke ...  settings; this preset is a quick check that everything runs
+  --configfile FILE ...      settings from YAML files
+  --workflow-profile slurm   submit the jobs to Slurm (needs the `slurm` extra)
+  --dry-run                  only say what would run
+
+`snakemake --help` lists the other arguments. Every setting is explained in
+{settings}"""
+
+
+def workflow_folder() -> Path:
+    """The wheel's copy of the workflow or, in an editable install, the checkout."""
+    return PACKAGE / "bundle" if (PACKAGE / "bundle").exists() else PACKAGE.parents[1]
+
+
+def missing_libraries() -> list[str]:
+    wanted = [
+        re.split(r"[^\w.-]", requirement)[0]
+        for requirement in metadata.requires("optverify") or ()
+        if re.search(r"extra == .pipeline.", requirement)
+    ]
+    return [name for name in wanted if not any(metadata.distributions(name=name))]
+
+
+def config_mistakes(arguments: list[str]) -> Iterator[str]:
+    """Those that Snakemake meets before it reads our workflow, and answers with a traceback."""
+    parser = argparse.ArgumentParser("optverify", add_help=False, allow_abbrev=False)
+    parser.add_argument("--config", "-C", nargs="*", default=[])
+    parser.add_argument("--configfile", "--configfiles", nargs="*", default=[], type=Path)
+    given = parser.parse_known_args(arguments)[0]
+    for path in given.configfile:
+        try:
+            path.read_text("utf-8")
+        except OSError as error:
+            yield f"Cannot read the config file {path}: {error.strerror}."
+        except UnicodeDecodeError:
+            yield f"The config file {path} is not UTF-8; save it as UTF-8."
+    for entry in given.config:
+        key, equals, value = entry.partition("=")
+        top, *inner = key.split(".")
+        if not equals:
+            yield f"--config takes KEY=VALUE, not {entry!r}. A target goes before --config."
+        elif inner:
+            nested = "".join(f"{{{name}: " for name in inner) + value + "}" * len(inner)
+            yield f"--config takes no dotted keys; write '{top}={nested}'."
+
+
+def main() -> None:
+    if missing_libraries():
+        sys.exit("The workflow needs more libraries: pip install 'optverify[pipeline]'")
+    if {"-h", "--help"} & set(sys.argv):
+        print(USAGE.format(settings=workflow_folder() / "config" / "README.md"))
+        return
+    if mistakes := list(config_mistakes(sys.argv[1:])):
+        sys.exit("\n".join(mistakes))
+    for variable, name in CACHES.items():
+        os.environ.setdefault(variable, str(Path.cwd() / ".snakemake" / "caches" / name))
+
+    from snakemake.cli import main as snakemake
+
+    sys.argv[1:1] = [f"--snakefile={workflow_folder() / 'Snakefile'}"]
+    snakemake()
