@@ -3,9 +3,6 @@ from snakemake.utils import min_version
 min_version("9.0")
 
 
-configfile: f"{workflow.basedir}/config/config.yaml"
-
-
 include: "workflow/rules/common.smk"
 include: "workflow/rules/resources.smk"
 include: "workflow/rules/stage1.smk"
@@ -13,6 +10,7 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/stage2.smk"
 include: "workflow/rules/tune.smk"
 include: "workflow/rules/paper_suite.smk"
+include: "workflow/rules/qmamba.smk"
 include: "workflow/rules/report.smk"
 
 

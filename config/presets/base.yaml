@@ -34,3 +34,16 @@ paper_suite:
   dimensions: [6]
   seeds: 1
   budgets: [100, 400]
+
+qmamba:
+  methods: [q-mamba, q-transformer, dt, dema, qdt, qt, rlpso, lde, gleet, random, constant]
+  generations: 20
+  checkpoints: 2
+  selection_runs: 4
+  runs: 10
+  alg0: {seeds: [0, 1, 2, 3, 4, 5, 6, 7], episodes: 240, trajectories: 480, updates: 200, batch_size: 32}
+  alg1: {seeds: [0], episodes: 96, trajectories: 120, updates: 100, batch_size: 16}
+  alg2: {seeds: [0], episodes: 96, trajectories: 120, updates: 100, batch_size: 16}
+  ablation_seeds: 1
+  transfer: {seeds: 1, tasks: [HalfCheetah, Hopper, Ant], generations: 10, steps: 50, runs: 1}
+  job_size: seed

@@ -37,7 +37,7 @@ _GROUPS = {
 RIVALS = [
     Hypothesis(
         f"qmamba-{algorithm}-beats-{group}",
-        f"{algorithm.title()}: Q-Mamba beats {label}",
+        "Our check: " * (group == "controls") + f"Q-Mamba beats {label} on {algorithm.title()}",
         baselines,
         algorithm,
     )
@@ -46,7 +46,7 @@ RIVALS = [
 ]
 LEARNS = Hypothesis(
     "qmamba-learns",
-    "Q-Mamba really learns: it beats random control on held-out functions",
+    "Our check: Q-Mamba really learns, beating random control on held-out functions",
     ("random",),
     measure=HELD_OUT_PERF,
 )
@@ -87,7 +87,7 @@ TIMED = [
     ),
     Hypothesis(
         "qmamba-seconds-with-teachers",
-        "It still does when its teachers and its data are counted",
+        "Our check: it does so with the time of its teachers and its data counted",
         ONLINE,
         measure=SPEED,
         method=WITH_TEACHERS,

@@ -18,6 +18,10 @@ class Variant(NamedTuple):
             return f"mu{self.share:g}"
         return f"lambda{self.conservatism:g}-beta{self.last_weight:g}"
 
+    @property
+    def label(self) -> str:
+        return f"λ = {self.conservatism:g}, β = {self.last_weight:g}, μ = {self.share:g}"
+
 
 PUBLISHED = Variant()
 LOSSES = [Variant(pull, weight) for weight in (1.0, 10.0) for pull in (0.0, 1.0, 10.0)]
