@@ -1,9 +1,16 @@
 """Two controllers that ignore the state. A learned one is worth having only if it beats them."""
 
+from collections.abc import Iterator, Sequence
+from math import inf
+
 import numpy as np
 import torch
+from torch import Tensor
 
 from qmamba.controller import Actor, Controller
+from qmamba.online.policy import Policy
+from qmamba.online.practice import Experience, Trainer
+from qmamba.problems import Problem
 
 
 class RandomControl(Controller):
@@ -22,3 +29,42 @@ class ConstantControl(Controller):
     def actor(self, episodes: int, generations: int, rng: np.random.Generator) -> Actor:
         bins = np.tile(self.bins.numpy(), (episodes, 1))
         return lambda states, rewards: bins
+
+
+class _Candidates(Policy):
+    """A distribution over constants."""
+
+    def network(self, inputs: Tensor, memory: None) -> tuple[Tensor, None]:
+        return torch.zeros(*inputs.shape[:2], 1, 1), None
+
+
+def _losses(candidates: _Candidates, experience: Experience) -> Iterator[Tensor]:
+    # Not standardised, so that each problem weighs as it does in the mean Perf.
+    perf = experience.rewards.sum(axis=1)
+    lead = torch.from_numpy(perf - experience.batch.group_means(perf))
+    outputs = candidates.offset.expand(len(perf), -1, -1)
+    yield -(lead * candidates.log_probability(outputs, experience.actions[:, 0])).mean()
+
+
+def tune_constant(
+    algorithm: str,
+    problems: Sequence[Problem],
+    *,
+    generations: int,
+    episodes: int,
+    checkpoints: int,
+    seed: int,
+) -> Iterator[Controller]:
+    """Maximises the mean Perf by an evolution strategy, with mirrored candidates and common seeds."""
+    control = ConstantControl(algorithm)
+    search = Trainer(_Candidates, _losses, learning_rate=0, persistence=inf)
+    for found in search(
+        algorithm,
+        problems,
+        generations=generations,
+        episodes=episodes,
+        checkpoints=checkpoints,
+        seed=seed,
+    ):
+        control.bins.copy_(torch.from_numpy(found.mode(found.offset.detach())))
+        yield control

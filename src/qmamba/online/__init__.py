@@ -1,1 +1,1 @@
-"""Controllers that learn while they run the algorithm."""
+"""Controllers that learn from their own episodes: Q-Mamba's rivals, and its teachers."""

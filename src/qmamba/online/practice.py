@@ -1,0 +1,129 @@
+"""The loop that the online controllers share: explore in a batch of episodes, then learn."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import sqrt
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from qmamba.online.budget import Batch, stages
+from qmamba.online.policy import Policy
+from qmamba.problems import Problem
+from qmamba.rollout import Episodes
+
+_GROUP_SIZE = 4
+_SMALLEST_BATCH = 12
+_OFFSET_RATE = 0.05
+_BETAS = (0.7, 0.99)
+
+P = TypeVar("P", bound=Policy)
+
+
+@dataclass(frozen=True)
+class Experience:
+    batch: Batch
+    states: NDArray[np.float32]  # (episodes, generations, 9)
+    actions: Tensor  # (episodes, generations, K), as drawn, before rounding
+    rewards: NDArray[np.float64]  # (episodes, generations)
+
+    def advantages(self, returns: NDArray[np.float64]) -> Tensor:
+        """Standardised within each group, so that no noisy problem drowns out the others."""
+        centred = returns - self.batch.group_means(returns)
+        scale = np.sqrt(self.batch.group_means(centred**2).mean(axis=1, keepdims=True))
+        return torch.from_numpy(centred / (scale + 1e-12)).float()
+
+
+@dataclass(frozen=True)
+class Trainer(Generic[P]):
+    build: Callable[[str], P]
+    # Yields losses. Each is followed by a gradient step, before the next is asked for.
+    losses: Callable[[P, Experience], Iterator[Tensor]]
+    learning_rate: float
+    # The share of an episode over which the exploration noise stays correlated.
+    persistence: float
+    max_gradient_norm: float = 1.0
+
+    def __call__(
+        self,
+        algorithm: str,
+        problems: Sequence[Problem],
+        *,
+        generations: int,
+        episodes: int,
+        checkpoints: int,
+        seed: int,
+    ) -> Iterator[P]:
+        rng = np.random.default_rng(seed)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            policy = self.build(algorithm)
+        weights = [weight for weight in policy.parameters() if weight is not policy.offset]
+        optimizer = torch.optim.Adam(
+            [{"params": weights}, {"params": [policy.offset]}], betas=_BETAS, fused=True
+        )
+        # A larger budget goes equally to more steps and to less noise in each.
+        batch_size = max(_SMALLEST_BATCH, _GROUP_SIZE * round(sqrt(episodes) / 12))
+        for batches in stages(
+            problems,
+            episodes=episodes,
+            checkpoints=checkpoints,
+            batch_size=batch_size,
+            group_size=_GROUP_SIZE,
+            rng=rng,
+        ):
+            for batch in batches:
+                experience = self._explore(policy, batch, generations, rng)
+                rates = (self.learning_rate, _OFFSET_RATE)
+                for group, rate in zip(optimizer.param_groups, rates, strict=True):
+                    group["lr"] = rate * (1 - batch.spent)
+                for loss in self.losses(policy, experience):
+                    optimizer.zero_grad()
+                    loss.backward()
+                    nn.utils.clip_grad_norm_(policy.parameters(), self.max_gradient_norm)
+                    optimizer.step()
+                policy.observe(experience.states)
+            yield policy
+
+    @torch.no_grad()
+    def _explore(
+        self, policy: Policy, batch: Batch, generations: int, rng: np.random.Generator
+    ) -> Experience:
+        noise = exploration_noise(
+            len(batch), policy.offset.shape, self.persistence * generations, rng
+        )
+        drawn, memory = [], None
+
+        def act(states: NDArray[np.float32], rewards: NDArray[np.float32]) -> NDArray[np.int64]:
+            nonlocal memory
+            outputs, memory = policy(states[:, None], memory)
+            drawn.append(policy.draw(outputs[:, 0], torch.from_numpy(next(noise)).float()))
+            return policy.bins(drawn[-1])
+
+        done = Episodes(policy.algorithm, batch.problems, batch.seeds, generations).run(act)
+        return Experience(batch, done.states, torch.stack(drawn, dim=1), done.rewards.astype(float))
+
+
+def exploration_noise(
+    episodes: int, shape: Sequence[int], memory: float, rng: np.random.Generator
+) -> Iterator[NDArray[np.float64]]:
+    """Standard normal numbers for each generation, correlated over `memory` generations.
+
+    One generation's action moves the result far less than chance does, so noise that is drawn anew
+    each time teaches little. Neighbouring episodes get opposite noise.
+    """
+    kept = np.exp(-1 / memory)
+    half = (-(-episodes // 2), *shape)
+    noise = rng.standard_normal(half)
+    while True:
+        yield np.stack([noise, -noise], axis=1).reshape(-1, *shape)[:episodes]
+        noise = kept * noise + sqrt(1 - kept**2) * rng.standard_normal(half)
+
+
+def reinforce(policy: Policy, experience: Experience, returns: NDArray[np.float64]) -> Tensor:
+    outputs, _ = policy(experience.states)
+    log_probabilities = policy.log_probability(outputs, experience.actions)
+    return -(experience.advantages(returns) * log_probabilities).mean()
