@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import product
 
 import numpy as np
@@ -86,3 +87,20 @@ def test_seeds_to_settle_matches_the_textbook_sample_size():
     unit = stats.zscore(np.arange(8.0), ddof=1)
     assert seeds_to_settle(unit + 0.5, 0.05) == 34
     assert seeds_to_settle(unit + 0.001, 0.05) is None
+
+
+@pytest.mark.parametrize("pairs", [100, 1000])
+def test_many_pairs_agree_with_the_t_test_in_little_memory(pairs):
+    differences = np.random.default_rng(pairs).normal(1.5 / np.sqrt(pairs), size=pairs)
+    tracemalloc.start()
+    test = paired_test(differences)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
+    student = stats.ttest_1samp(differences, 0)
+    assert test.p_value == pytest.approx(student.pvalue, abs=0.01)
+    assert (test.low, test.high) == pytest.approx(student.confidence_interval(), abs=0.005)
+
+
+def test_untested_members_of_a_family_still_count():
+    assert holm([0.02, 0.01], family_size=4) == pytest.approx(holm([0.02, 0.01, 1, 1])[:2])

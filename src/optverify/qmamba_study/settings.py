@@ -83,8 +83,8 @@ class QMambaSettings(Settings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        if MAIN not in self.methods:
-            raise ValueError(f"methods must include {MAIN}, which every claim is about")
+        if MAIN not in self.methods or len(self.methods) < 2:
+            raise ValueError(f"methods must include {MAIN} and another to compare it with")
         if not self.alg0.seeds:
             raise ValueError("alg0.seeds needs at least one seed")
         for name, budget in self.budgets().items():

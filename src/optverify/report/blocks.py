@@ -55,3 +55,4 @@ class Section:
     scale: str  # one line on what was run, for the first screen
     claims: list[Claim] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
+    paper: str = "TOBYQA"  # the one whose claims these are

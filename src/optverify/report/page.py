@@ -11,7 +11,14 @@ from optverify.claims import Claim
 from optverify.report.blocks import Section
 
 TEMPLATE = Path(__file__).with_name("page.html.j2")
-OURS = "Our extension"  # how the statement of every claim about our own rules begins
+THEIRS = "Published method"
+OURS = ("Our extension", "Our check")  # how a statement begins if the paper does not make it
+PAPERS = {
+    "TOBYQA": "arXiv:2608.18124 fits a quadratic model with a linear term in time, to optimize "
+    "objectives that drift.",
+    "Q-Mamba": "arXiv:2505.02010 learns offline how to set an evolutionary algorithm's parameters "
+    "at each generation.",
+}
 
 
 def render(preset: str, sections: list[Section]) -> str:
@@ -19,7 +26,7 @@ def render(preset: str, sections: list[Section]) -> str:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"cell": _cell, "kind": lambda block: type(block).__name__}
-    environment.globals |= {"tallies": _tallies}
+    environment.globals |= {"tallies": _tallies, "papers": PAPERS}
     template = environment.from_string(TEMPLATE.read_text("utf-8"))
     return template.render(preset=preset, sections=sections, links=_evidence_links(sections))
 
@@ -28,9 +35,9 @@ def _tallies(claims: list[Claim]) -> dict[str, Counter[str]]:
     """Verdicts are counted apart, so that our own wins are never taken for the paper's."""
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     for claim in claims:
-        ours = claim.statement.startswith(OURS)
-        tallies[OURS if ours else "Published method"][claim.verdict] += 1
-    return tallies
+        whose = next(filter(claim.statement.startswith, OURS), THEIRS)
+        tallies[whose][claim.verdict] += 1
+    return {whose: tallies[whose] for whose in (THEIRS, *OURS) if whose in tallies}
 
 
 def _evidence_links(sections: list[Section]) -> dict[str, str]:

@@ -83,7 +83,9 @@ def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
     if family == "extension":
         caption += "By returned point, the difference is from twice the baseline's rate, and the "
         caption += "least favourable of all baselines is shown."
-    shown = rows[columns].rename(columns=lambda name: name.replace("_", " "))
+    # Rates that are equal may differ by rounding, and adding 0 drops the sign of -0.
+    numbers = rows[columns].select_dtypes(float).drop(columns="p_holm").round(9) + 0.0
+    shown = rows[columns].assign(**numbers).rename(columns=lambda name: name.replace("_", " "))
     return [Table(f"{FAMILIES[family]}: the tests", caption, shown, ids)]
 
 

@@ -8,10 +8,12 @@ import pandas as pd
 
 from optverify.claims import read_claims
 from optverify.report import stage2_plots as plots
+from optverify.report.background import with_provenance
 from optverify.report.blocks import Block, Plot, Section, Table, Text
 from optverify.stage2.analysis import EXPLORATORY
 from optverify.stage2.hypotheses import HYPOTHESES
 from optverify.stage2.measures import CATASTROPHIC, FINAL
+from optverify.stage2.tables import read_table
 
 TITLE = "Stage 2: tuning a network under drift"
 FAMILY_TITLES = {
@@ -43,7 +45,7 @@ def not_run(reason: str) -> Section:
 
 
 def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
-    tables = {path.stem: pd.read_csv(path) for path in folder.glob("*.csv")}
+    tables = {path.stem: read_table(path) for path in folder.glob("*.csv")}
     power = tables["power"].iloc[0]
     scale = _scale(provenance)
     if power.power == 0:
@@ -53,9 +55,23 @@ def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
         *_verdict_blocks(tables),
         *_search_blocks(tables),
         *_drift_blocks(tables),
-        *_exploratory_blocks(tables),
+        *_exploratory_blocks(tables, has_rivals=bool(provenance["config"].get("rivals"))),
     ]
-    return Section("stage2", TITLE, scale, read_claims(folder / "claims.json"), blocks)
+    made = Section("stage2", TITLE, scale, read_claims(folder / "claims.json"), blocks)
+    return with_provenance(made, provenance, _particulars(provenance))
+
+
+def _particulars(provenance: Mapping[str, Any]) -> dict[str, str]:
+    data = provenance["data"]
+    return {
+        "trained on": " and ".join(provenance["devices"]),
+        "data": f"{data['description']}: {data['train_count']:,} training and "
+        f"{data['test_count']:,} test images, {len(data['classes'])} classes; "
+        f"fingerprint {data['fingerprint']}",
+        "trainings": f"{provenance['trainings']:,} distinct ones",
+        "run time": f"{provenance['wall_seconds'] / 60:.1f} minutes with a search job running; "
+        "work that was already cached is not counted",
+    }
 
 
 def _scale(provenance: Mapping[str, Any]) -> str:
@@ -160,7 +176,7 @@ def _drift_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     ]
 
 
-def _exploratory_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
+def _exploratory_blocks(tables: Mapping[str, pd.DataFrame], has_rivals: bool) -> list[Block]:
     tests, means = tables["tests"], tables["means"]
     accuracy = means[means.measure == FINAL].pivot(
         index="method", columns="scenario", values="mean"
@@ -184,7 +200,7 @@ def _exploratory_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
             "Exploratory comparisons",
             "Not fixed in advance and not corrected for their number: leads, not findings.",
             _readable(tests[tests.family == EXPLORATORY]).drop(columns=["measure", "Holm p"]),
-            folded=True,
+            folded=not has_rivals,  # a user's own rival is compared only here
         ),
     ]
 

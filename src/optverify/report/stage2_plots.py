@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from optverify.report.style import BLACK, GREY, colour, panels
+from optverify.report.marks import dots, strip
+from optverify.report.style import BLACK, GREY, colour, panels, plain
 from optverify.stage2.hypotheses import HYPOTHESES, Hypothesis
 from optverify.stage2.measures import CATASTROPHIC, FINAL
 from optverify.stage2.task_settings import PRIMARY, SCENARIOS
@@ -45,13 +45,16 @@ def accuracy_against_trials(progress: pd.DataFrame, budgets: pd.DataFrame) -> Fi
         observed.plot(rows.trial + 1, 100 * rows.accuracy, color=colour(method), lw=1)
     for method, rows in budgets.groupby("method", sort=False):
         line = ":" if method in REUSE_RANDOM_TRIALS else "-"
-        style = {"color": colour(method), "marker": "o", "ms": 3, "ls": line, "label": method}
-        tested.plot(rows.budget, 100 * rows["mean"], **style)
+        tested.plot(
+            rows.budget, 100 * rows["mean"], color=colour(method), marker="o", ms=3, ls=line
+        )
     best.set(title="best validation accuracy so far", xlabel="trainings", ylabel="accuracy (%)")
     observed.set(title="validation accuracy of each trial", xlabel="trainings")
     tested.set(title="test accuracy of the answer", xlabel="trainings")
     tested.set_xticks(budgets.budget.unique())
-    figure.legend(loc="outside lower center", ncols=5)
+    # Named here, since a legend that finds its own labels drops those that begin with _.
+    names = [plain(method) for method in budgets.method.unique()]
+    figure.legend(tested.lines, names, loc="outside lower center", ncols=5)
     return figure
 
 
@@ -64,9 +67,9 @@ def final_accuracy(values: pd.DataFrame, means: pd.DataFrame) -> Figure:
         for row in means[means.scenario == scenario].itertuples():
             seeds = values[(values.scenario == scenario) & (values.method == row.method)].value
             span = 100 * np.array([row.mean, row.low, row.high])
-            _strip(axis, methods.index(row.method), 100 * seeds, span, colour(row.method))
+            strip(axis, methods.index(row.method), 100 * seeds, span, colour(row.method))
         axis.set(title=scenario, xlabel="test accuracy (%)")
-    axes[0].set_yticks(range(len(methods)), methods)
+    axes[0].set_yticks(range(len(methods)), [plain(m) for m in methods])
     axes[0].set_ylim(len(methods) - 0.4, -0.6)
     return figure
 
@@ -77,7 +80,7 @@ def paired_differences(pairs: pd.DataFrame, tests: pd.DataFrame) -> Figure:
     for place, h in enumerate(shown):
         test = _rows_of(h, tests).iloc[0]
         span = 100 * test[["mean_difference", "ci_low", "ci_high"]].to_numpy(float)
-        _strip(axis, place, 100 * _rows_of(h, pairs).difference, span, colour(h.method))
+        strip(axis, place, 100 * _rows_of(h, pairs).difference, span, colour(h.method))
         margin = axis.get_yaxis_transform()
         axis.text(1.01, place, f"Holm p = {test.p_holm:.2g}", transform=margin, va="center")
     axis.axvline(0, color=BLACK, lw=0.8)
@@ -114,8 +117,8 @@ def catastrophic_updates(values: pd.DataFrame, means: pd.DataFrame) -> Figure:
             counts = values[(values.measure == measure) & (values.method == method)].value
             mean = means[(means.measure == measure) & (means.method == method)]["mean"]
             axis.barh(place, mean, color=colour(method), alpha=0.35, height=0.75)
-            _dots(axis, place, counts, colour(method))
-        axis.set(xlabel=title, yticks=range(len(methods)), yticklabels=methods)
+            dots(axis, place, counts, colour(method))
+        axis.set(xlabel=title, yticks=range(len(methods)), yticklabels=[plain(m) for m in methods])
         axis.set_xlim(-0.1, max(1.1, axis.get_xlim()[1]))
         axis.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes[0].invert_yaxis()
@@ -129,17 +132,3 @@ def _rows_of(h: Hypothesis, table: pd.DataFrame) -> pd.DataFrame:
 
 def _label(h: Hypothesis) -> str:
     return f"{h.method} − {h.baseline}" + ("" if h.measure == FINAL else ", over budgets")
-
-
-def _dots(axis: Axes, place: int, values: pd.Series, shade: str) -> None:
-    """Seeds are stacked in order, so that equal values stay visible."""
-    heights = place + np.linspace(-0.28, 0.28, len(values) + 2)[1:-1]
-    axis.scatter(values, heights, s=10, color=shade, alpha=0.65, linewidths=0)
-
-
-def _strip(axis: Axes, place: int, values: pd.Series, span: np.ndarray, shade: str) -> None:
-    """Every seed as a dot, with the mean and its interval."""
-    _dots(axis, place, values, shade)
-    if np.isfinite(span).all():
-        axis.plot(span[1:], [place, place], color=shade, lw=2)
-    axis.plot(span[0], place, "D", color=shade, ms=5.5, mec="white")

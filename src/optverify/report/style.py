@@ -35,6 +35,16 @@ COLOURS = {
     "cobyqa": INDIGO,
     "nelder-mead": GREY,
     "bfgs": BLACK,
+    "q-mamba": BLUE,
+    "q-transformer": SKY,
+    "dt": ORANGE,
+    "dema": RED,
+    "qdt": PINK,
+    "qt": WINE,
+    "rlpso": GREEN,
+    "lde": OLIVE,
+    "gleet": INDIGO,
+    "constant": BLACK,
 }
 SPARE_COLOURS = ("#117733", "#AA4499", "#661100", "#6699CC")
 
@@ -55,6 +65,11 @@ matplotlib.rcParams.update(
 
 def colour(method: str) -> str:
     return COLOURS.get(method, SPARE_COLOURS[zlib.crc32(method.encode()) % len(SPARE_COLOURS)])
+
+
+def plain(name: str) -> str:
+    """A user's name for a label: matplotlib would read what is between two $ as a formula."""
+    return name.replace("$", r"\$")
 
 
 def panels(

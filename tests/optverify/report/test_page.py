@@ -33,3 +33,17 @@ def test_our_wins_are_not_counted_for_the_paper():
 def test_a_claim_with_no_evidence_to_link_to_is_refused():
     with pytest.raises(Exception, match="lonely"):
         render("cpu", [Section("s", "", "", [Claim("lonely", "", "supported", "")])])
+
+
+def test_each_papers_sections_are_listed_under_it():
+    sections = [
+        Section(paper, f"About {paper}", "", [claim], [Text("", (claim.id,))], paper)
+        for paper, claim in {
+            "Q-Mamba": Claim("a", "Our check: it learns", "supported", ""),
+            "TOBYQA": Claim("b", "It wins", "refuted", ""),
+        }.items()
+    ]
+    navigation = render("cpu", sections).split("<nav>")[1].split("</nav>")[0]
+    tobyqa, qmamba = navigation.split("<b>Q-Mamba.</b>")
+    assert "About TOBYQA" in tobyqa and "Published method" in tobyqa and "supported" not in tobyqa
+    assert "Our check" in qmamba and "1 supported" in qmamba and "Published method" not in qmamba
