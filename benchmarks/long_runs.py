@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import optuna
 import pandas as pd
+import scipy.linalg  # noqa: F401 - only a library that is loaded can have its threads limited
 from threadpoolctl import threadpool_limits
 
 import tobyqa

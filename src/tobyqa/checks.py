@@ -4,6 +4,8 @@ import math
 import operator
 from typing import Any
 
+import numpy as np
+
 
 def real_number(name: str, value: Any) -> float:
     """A float from anything that holds one number, such as a NumPy scalar or a tensor."""
@@ -13,7 +15,7 @@ def real_number(name: str, value: Any) -> float:
         number = value.item() if hasattr(value, "item") else value
         if isinstance(number, str | bytes):
             raise TypeError("it is text")
-        return float(number)
+        return math.nan if np.ma.is_masked(value) else float(number)  # its `item` is 0
     except OverflowError:
         return math.inf if value > 0 else -math.inf
     except (TypeError, ValueError, RuntimeError) as error:

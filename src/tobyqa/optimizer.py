@@ -78,7 +78,8 @@ class Optimizer:
     @property
     def trials(self) -> list[Trial]:
         """Every finished trial, in the order told."""
-        return list(self._search.finished)
+        with self._lock:
+            return list(map(_copy, self._search.finished))
 
     @property
     def pending(self) -> list[Trial]:
@@ -249,7 +250,7 @@ class Optimizer:
 
 def _copy(trial: Trial) -> Trial:
     """What a caller does to its dict must not change our record."""
-    return Trial(trial.number, dict(trial.params), trial.kind)
+    return Trial(trial.number, dict(trial.params), trial.kind, trial.value, trial.time)
 
 
 def _evaluate(objective: Callable[[Params], Any], trial: Trial, catch: bool) -> Any:

@@ -5,7 +5,7 @@ Whatever lies in the span of X, such as affine drift when time is a column, goes
 """
 
 import numpy as np
-from scipy.linalg import lapack
+import scipy  # it loads `linalg` on first use, which is half of our time to import
 
 from tobyqa.arrays import Array
 
@@ -29,7 +29,7 @@ class SaddleSystem:
         self._scale = np.concatenate([rows, 1.0 / lengths])
         matrix *= self._scale
         matrix *= self._scale[:, None]
-        self._factors, self._pivots, info = lapack.dgetrf(matrix, overwrite_a=True)
+        self._factors, self._pivots, info = scipy.linalg.lapack.dgetrf(matrix, overwrite_a=True)
         if info != 0 or not np.isfinite(self._factors.diagonal()).all():
             raise np.linalg.LinAlgError("the saddle-point matrix is singular or not finite")
 
@@ -37,21 +37,20 @@ class SaddleSystem:
         """The multipliers λ and the fixed effects' coefficients b for observed values F."""
         right = np.zeros(len(self._scale))
         right[: self.size] = values
-        solution = lapack.dgetrs(self._factors, self._pivots, right * self._scale)[0] * self._scale
+        solution = self._solve_scaled(right * self._scale) * self._scale
         return solution[: self.size], solution[self.size :]
 
     def solve_columns(self, right: Array) -> Array:
         """The solution for each column of `right`, whose rows are those of the whole matrix."""
         scale = self._scale[:, None]
-        solutions: Array = lapack.dgetrs(self._factors, self._pivots, right * scale)[0] * scale
-        return solutions
+        return self._solve_scaled(right * scale) * scale
 
     def inverse(self) -> Array:
         """[P Πᵀ; Π −C], where λ = PF, b = ΠF, and C is the covariance of b."""
         work = 64 * len(self._scale)  # enough room for LAPACK's blocked algorithm
-        inverse: Array = lapack.dgetri(self._factors, self._pivots, lwork=work)[0]
+        inverse: Array = scipy.linalg.lapack.dgetri(self._factors, self._pivots, lwork=work)[0]
         return inverse * self._scale * self._scale[:, None]
 
-    def log_determinant(self) -> float:
-        """log|K| + log|XᵀK⁻¹X|, the volume term of the restricted likelihood."""
-        return float(np.log(np.abs(self._factors.diagonal())).sum() - 2 * np.log(self._scale).sum())
+    def _solve_scaled(self, right: Array) -> Array:
+        solution: Array = scipy.linalg.lapack.dgetrs(self._factors, self._pivots, right)[0]
+        return solution

@@ -9,6 +9,7 @@ import numpy as np
 from tobyqa.arrays import Array
 from tobyqa.clock import Clock, Time
 from tobyqa.rules.base import Observation, Proposal, Rules
+from tobyqa.rules.history import key
 from tobyqa.rules.pinned import Pinned
 from tobyqa.rules.probes import random_point
 from tobyqa.space import Params, Space
@@ -52,7 +53,7 @@ class Search:
         self.finished: list[Trial] = []
         self.clock: Clock | None = None
         self.has_value = False
-        self._start_key = _key(self.space.start_point)
+        self._start_key = key(self.space.start_point)
         self._visited: dict[bytes, Params] = {}
 
     @property
@@ -71,7 +72,7 @@ class Search:
             point = random_point(self.rules.domain, 1.0, self.rules.rng)
             return self.foreign(number, self.space.decode(point), "geometry")
         point = self.space.snap(proposal.point)
-        kind = "repeat" if _key(point) in self._visited else proposal.kind
+        kind = "repeat" if key(point) in self._visited else proposal.kind
         return Pending(Trial(number, self._params_at(point), kind), point, proposal)
 
     def foreign(self, number: int, params: Params, kind: str) -> Pending:
@@ -81,7 +82,7 @@ class Search:
 
     def open(self, pending: Pending) -> None:
         self.pending[pending.trial.number] = pending
-        self._visited.setdefault(_key(pending.point), pending.trial.params)
+        self._visited.setdefault(key(pending.point), pending.trial.params)
 
     def check_time(self, time: Time | None) -> None:
         if self.clock:
@@ -117,11 +118,7 @@ class Search:
 
     def _params_at(self, point: Array) -> Params:
         """Values that the user gave come back as given, not rounded by a trip through the cube."""
-        key = _key(point)
-        if key in self._visited:
-            return self._visited[key]
-        return self.space.start if key == self._start_key else self.space.decode(point)
-
-
-def _key(point: Array) -> bytes:
-    return (point + 0.0).tobytes()  # −0 and 0 are one point
+        place = key(point)
+        if place in self._visited:
+            return self._visited[place]
+        return self.space.start if place == self._start_key else self.space.decode(point)

@@ -157,12 +157,26 @@ def test_progress_is_shown_on_request_only(progress, capsys):
     assert ("12/12" in capsys.readouterr().err) == progress
 
 
+def test_a_masked_value_is_a_failure_and_not_zero():
+    opt = optimizer()
+    for losses in ([math.nan], [2.0, math.nan]):
+        opt.tell(opt.ask(), np.ma.masked_invalid(losses).mean())
+    assert [trial.failed for trial in opt.trials] == [True, False]
+    assert opt.summary().value == 2
+
+
+def test_editing_a_finished_trial_leaves_the_record_alone():
+    opt = finished()
+    opt.trials[0].params.clear()
+    assert opt.trials[0].params == {"time": 0.5}
+
+
 def test_import_needs_only_numpy_and_scipy():
     code = """
 import sys
 before = set(sys.modules)
 import tobyqa
-assert "scipy.stats" not in sys.modules and "scipy.optimize" not in sys.modules
+assert not {"scipy.linalg", "scipy.optimize", "scipy.stats"} & set(sys.modules)
 new = {name.partition(".")[0] for name in set(sys.modules) - before}
 print(*sorted(new & {"optuna", "matplotlib", "pandas", "torch", "tqdm", "sklearn", "optverify"}))
 print(tobyqa.optuna.TobyqaSampler.__name__)

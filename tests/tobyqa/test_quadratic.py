@@ -19,8 +19,6 @@ def test_the_saddle_system_is_generalised_least_squares(seed):
     assert kernel @ multipliers == pytest.approx(values - effects @ expected)
     assert -system.inverse()[12:, 12:] == pytest.approx(np.linalg.inv(precision))
     assert system.solve_columns(np.eye(16)) == pytest.approx(system.inverse())
-    volume = np.linalg.slogdet(kernel)[1] + np.linalg.slogdet(precision)[1]
-    assert system.log_determinant() == pytest.approx(volume)
 
 
 @pytest.mark.parametrize("entry", [0.0, np.nan])

@@ -6,6 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import scipy.linalg  # noqa: F401 - only a library that is loaded can have its threads limited
 from threadpoolctl import threadpool_limits
 
 from optverify.fingerprint import code_fingerprint, digest

@@ -6,6 +6,11 @@ from tobyqa.arrays import Array
 from tobyqa.rules.base import Observation
 
 
+def key(point: Array) -> bytes:
+    """Equal for equal points, of which −0 and 0 are one."""
+    return (point + 0.0).tobytes()
+
+
 class History:
     def __init__(self, dimension: int) -> None:
         self._rows = np.empty((64, dimension + 2))

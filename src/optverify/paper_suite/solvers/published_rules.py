@@ -13,8 +13,7 @@ from optverify.paper_suite.oracle import Oracle
 from tobyqa.arrays import Array
 from tobyqa.rules.base import Domain, Observation
 from tobyqa.rules.cubic import Cubic
-
-FAILED_FROM = 1e150  # as in `tobyqa.minimize`
+from tobyqa.trial import LARGEST_VALUE
 
 
 def _solve(rules_class: type[Cubic], oracle: Oracle) -> Array:
@@ -26,7 +25,7 @@ def _solve(rules_class: type[Cubic], oracle: Oracle) -> Array:
     for time in range(oracle.budget):
         proposal = rules.propose(nothing_pending)
         value = oracle(start + proposal.point)
-        seen = value if abs(value) < FAILED_FROM else np.nan
+        seen = value if abs(value) < LARGEST_VALUE else np.nan
         rules.observe(Observation(proposal.point, time, seen, proposal))
         if rules.converged:
             break

@@ -7,9 +7,10 @@ import numpy as np
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive.local_descent import Descent
 from tobyqa.rules.adaptive.local_duel import Duel
-from tobyqa.rules.adaptive.local_record import Record, key
+from tobyqa.rules.adaptive.local_record import Record
 from tobyqa.rules.adaptive.local_terms import lengths
 from tobyqa.rules.base import Domain, Estimate, Observation, Proposal, Rules
+from tobyqa.rules.history import key
 from tobyqa.rules.probes import axis_probes, first_change
 
 BOX_RADIUS, OPEN_RADIUS = 0.25, 1.0

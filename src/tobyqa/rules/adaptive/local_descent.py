@@ -10,10 +10,11 @@ from tobyqa.arrays import Array
 from tobyqa.rules.adaptive import local_terms as term
 from tobyqa.rules.adaptive.local_model import Fit
 from tobyqa.rules.adaptive.local_moves import CAUTION, Move, Outlook, best_of
-from tobyqa.rules.adaptive.local_record import Record, key
+from tobyqa.rules.adaptive.local_record import Record
 from tobyqa.rules.adaptive.local_terms import Shape, lengths
 from tobyqa.rules.adaptive.local_window import Window
 from tobyqa.rules.base import Domain, Observation, Proposal
+from tobyqa.rules.history import key
 
 VISIT_EVERY = 3  # batches of probes between evaluations of the centre itself
 LEAST_REACH, MOST_REACH = 1e-13, 1e12

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tobyqa.arrays import Array
-from tobyqa.rules.adaptive.local_record import key
 from tobyqa.rules.base import Observation, Proposal
+from tobyqa.rules.history import key
 
 ORDER = (0, 1, 1, 0, 1, 0, 0, 1)  # Thue and Morse's, which cancels linear and quadratic drift
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tobyqa.arrays import Array
 from tobyqa.outliers import credible
 from tobyqa.rules.base import Observation
-from tobyqa.rules.history import History
+from tobyqa.rules.history import History, key
 
 Indices = NDArray[np.intp]
 
@@ -134,10 +134,6 @@ class Record:
         fitted = fitted[np.argsort(times[fitted], kind="stable")]
         found: Array = np.interp(times, times[fitted], bends[fitted]) + drift * times
         return found
-
-
-def key(point: Array) -> bytes:
-    return (point + 0.0).tobytes()  # adding zero makes −0 the same as 0
 
 
 def _median_slope(times: Array, values: Array) -> float:
