@@ -11,8 +11,15 @@ from benchmarks.short_runs.runs import METHODS, OURS, run_grid, time_side_by_sid
 from benchmarks.short_runs.summary import summarise
 from optverify.methods.registry import method_module
 from optverify.provenance import write_provenance
+from optverify.table_files import write_csv
 
-RESULTS = Path("results/short-runs")
+RESULTS, CACHE = Path("results/short-runs"), Path("results/cache/short_runs")
+
+
+def write_summary(folder: Path) -> None:
+    summary = summarise(pd.read_csv(folder / "runs.csv"))
+    write_csv(summary, folder / "summary.csv", float_format="%.4g")
+    print(summary.to_string(index=False, float_format="%.3g"))
 
 
 def main() -> None:
@@ -21,7 +28,11 @@ def main() -> None:
     parser.add_argument("--tuning", action="store_true", help="not the held-out problems")
     parser.add_argument("--sweep", nargs=2, metavar=("CSV", "COLUMN"), help="one more to tune on")
     parser.add_argument("--out", type=Path, default=RESULTS, help="folder for the tables")
+    parser.add_argument("--summary-only", action="store_true", help="from the runs.csv in --out")
     arguments = parser.parse_args()
+    if arguments.summary_only:
+        write_summary(arguments.out)
+        return
     if arguments.sweep and not arguments.tuning:
         parser.error("--sweep needs --tuning")
 
@@ -31,17 +42,15 @@ def main() -> None:
     if arguments.sweep:
         problems[30]["sweep"] = landscapes.sweep(Path(arguments.sweep[0]), arguments.sweep[1])
     methods = [OURS, *arguments.rivals]
-    runs = pd.DataFrame(tqdm(run_grid(problems, methods, RESULTS / "store"), unit=" runs"))
-    summary = summarise(runs)
+    runs = pd.DataFrame(tqdm(run_grid(problems, methods, CACHE), unit=" runs"))
 
     code = {method: [method_module(method)] for method in methods}
     write_provenance(arguments.out, code, problems="tuning" if arguments.tuning else "held-out")
-    runs.to_csv(arguments.out / "runs.csv", index=False, float_format="%.6g")
-    summary.to_csv(arguments.out / "summary.csv", index=False, float_format="%.4g")
-    print(summary.to_string(index=False, float_format="%.3g"))
+    write_csv(runs, arguments.out / "runs.csv", float_format="%.6g")
+    write_summary(arguments.out)
     if "optuna-gp" in methods:
         times = pd.DataFrame(time_side_by_side(problems[30], "optuna-gp"))
-        times.to_csv(arguments.out / "seconds.csv", index=False, float_format="%.4g")
+        write_csv(times, arguments.out / "seconds.csv", float_format="%.4g")
         print(times.mean(numeric_only=True).to_string())
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmarks.short_runs.cases import DRIFTS, Case
 from benchmarks.short_runs.landscapes import Maker
-from optverify.files import read_json, write_json
 from optverify.fingerprint import code_fingerprint, digest
 from optverify.methods.registry import method_class, method_module
+from optverify.store import Store
 
 OURS = "tobyqa"
 QUICK_RIVALS = ("random", "quadratic-dfo", "optuna-tpe")
@@ -55,20 +55,22 @@ def run(method: str, case: Case) -> dict[str, float]:
 
 
 def run_grid(
-    problems: Mapping[int, Mapping[str, Maker]], methods: list[str], store: Path
+    problems: Mapping[int, Mapping[str, Maker]], methods: list[str], cache: Path
 ) -> Iterator[dict[str, Any]]:
     """One row per run. `problems` maps a budget to the problems that are run at it."""
     code = {method: code_fingerprint(method_module(method)) for method in methods}
+    store = Store(cache)
     for block in BLOCKS:
         for case in _cases(block, problems[block.budget]):
             fingerprint = case.fingerprint()
             for method in methods:
                 if case.seed < block.seeds.get(method, 0):
-                    path = store / method / f"{digest(code[method], fingerprint)}.json"
-                    if not path.exists():
-                        write_json(path, run(method, case))
+                    key = digest(method, code[method], fingerprint)
+                    if (row := store.get(key)) is None:
+                        row = run(method, case)
+                        store.put(key, row)
                     names = {"budget": case.budget, "drift": case.drift, "problem": case.problem}
-                    yield names | {"seed": case.seed, "method": method} | read_json(path)
+                    yield names | {"seed": case.seed, "method": method} | row
 
 
 def time_side_by_side(problems: Mapping[str, Maker], rival: str) -> Iterator[dict[str, Any]]:

@@ -1,12 +1,11 @@
 """Paired regret ratios with their 95% bounds, and time per suggestion."""
 
-import numpy as np
 import pandas as pd
 
 from benchmarks.short_runs.runs import OURS
+from optverify.resampling import ratio_interval
 
 CASE = ["problem", "seed"]
-RESAMPLES = 10_000
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
@@ -16,7 +15,8 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
         ours = block[block.method == OURS]
         for rival, theirs in block[block.method != OURS].groupby("method", sort=False):
             pairs = ours.merge(theirs, on=CASE, suffixes=("", "_rival"))
-            low, high = ratio_bounds(pairs)
+            totals = pairs.groupby("problem")[["regret", "regret_rival"]].sum()
+            low, high = ratio_interval(*totals.to_numpy().T)
             rows.append(
                 {
                     "budget": budget,
@@ -34,12 +34,3 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
                 }
             )
     return pd.DataFrame(rows)
-
-
-def ratio_bounds(pairs: pd.DataFrame) -> tuple[float, float]:
-    """Whole problems are resampled, with their seeds, so the bounds speak of unseen problems."""
-    totals = pairs.groupby("problem")[["regret", "regret_rival"]].sum().to_numpy()
-    draws = np.random.default_rng(0).integers(len(totals), size=(RESAMPLES, len(totals)))
-    ours, theirs = totals[draws].sum(axis=1).T
-    low, high = np.quantile(ours / theirs, [0.025, 0.975])
-    return float(low), float(high)

@@ -14,10 +14,10 @@ import pandas as pd
 from optverify.paper_suite import published
 from optverify.paper_suite.run import CHECKPOINTS
 from optverify.paper_suite.tables import INSTANCE
+from optverify.resampling import ratio_interval
 
 RUN = ["solver", "budget"]
 SCORES = ("queried", "returned")
-RESAMPLES = 2000
 
 
 def gaps(runs: pd.DataFrame, reference: str) -> pd.DataFrame:
@@ -64,10 +64,7 @@ def pooled_rates(scaled: pd.DataFrame) -> pd.DataFrame:
     )
     groups = parts.groupby([*RUN, "tau", "scored", "part", "problem"]).solved
     sums, counts = (table.unstack(fill_value=0) for table in (groups.sum(), groups.size()))
-    problems = sums.shape[1]
-    draws = np.random.default_rng(0).multinomial(problems, [1 / problems] * problems, RESAMPLES).T
-    resampled = (sums.to_numpy() @ draws) / np.maximum(counts.to_numpy() @ draws, 1)
-    low, high = np.percentile(resampled, [2.5, 97.5], axis=1)
+    low, high = ratio_interval(sums.to_numpy(), counts.to_numpy())
     rates = pd.DataFrame({"instances": counts.sum(axis=1)})
     rates = rates.assign(rate=sums.sum(axis=1) / rates.instances, low=low, high=high).reset_index()
     rates["published"] = [

@@ -41,10 +41,8 @@ class PaperSuiteSettings(Settings):
     channels: Annotated[tuple[Channel, ...], Some, Distinct] = get_args(Channel)
     dimensions: Dimensions = (6, 10, 20)
     seeds: Annotated[int, Field(ge=1, le=100)] = 5
-    budgets: Annotated[tuple[Budget, ...], Some, Distinct] = (
-        300,
-        1500,
-    )  # ablations get only the largest
+    # The ablations get only the largest.
+    budgets: Annotated[tuple[Budget, ...], Some, Distinct] = (300, 1500)
     subsets: tuple[Subset, ...] = ()
 
     @model_validator(mode="after")
