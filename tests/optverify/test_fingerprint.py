@@ -1,7 +1,6 @@
 import pytest
 
 from optverify import fingerprint
-from optverify.store import Store
 
 
 @pytest.fixture
@@ -37,10 +36,7 @@ def test_a_library_upgrade_counts(fingerprint_of, monkeypatch):
     assert fingerprint_of() != before
 
 
-def test_a_cut_off_cache_entry_counts_as_missing(tmp_path):
-    store = Store(tmp_path)
-    store.put("abc", {"loss": 0.1})
-    assert store.get("abc") == {"loss": 0.1}
-    (entry,) = tmp_path.rglob("*.json")
-    entry.write_bytes(entry.read_bytes()[:20])
-    assert store.get("abc") is None
+def test_an_edit_to_plumbing_outdates_nothing(fingerprint_of, monkeypatch):
+    monkeypatch.setattr(fingerprint, "PLUMBING", {"tobyqa.pipes"})
+    before = fingerprint_of(top="from tobyqa.pipes import save", pipes="save = 1")
+    assert fingerprint_of(pipes="import numpy\nsave = 2") == before

@@ -1,5 +1,6 @@
 from optverify.stage2.gate import why_closed
 from optverify.stage2.plan import benchmark_plan, parts
+from optverify.stage2.settings import ANALYSIS_TABLES
 from optverify.stage2.task_settings import PRIMARY
 
 STAGE2 = f"{OUT}/stage2"
@@ -14,7 +15,8 @@ wildcard_constraints:
 
 
 def analysis_outputs(folder):
-    return {"tests": f"{folder}/tests.csv", "claims": f"{folder}/claims.json"}
+    tables = [f"{folder}/{name}.csv" for name in ANALYSIS_TABLES]
+    return {"tables": tables, "claims": f"{folder}/claims.json"}
 
 
 def search_needs(searches):

@@ -1,7 +1,6 @@
 """Checks on the data in the cache. What is damaged is removed, so the next run makes it again."""
 
 import shutil
-import zipfile
 from pathlib import Path
 
 from optverify.data.dataset import load_dataset, load_summary
@@ -20,7 +19,9 @@ def check_cifar10(archive: Path) -> None:
 def check_dataset(folder: Path) -> None:
     try:
         whole = load_dataset(folder).summary() == load_summary(folder)
-    except (FileNotFoundError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile):
+    except (MemoryError, PermissionError):
+        raise
+    except Exception:  # zipfile and NumPy meet damage with a dozen kinds of error
         whole = False
     if not whole:
         shutil.rmtree(folder, ignore_errors=True)  # other jobs may be doing the same

@@ -58,7 +58,7 @@ def test_jpeg_data_are_marked(folder):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("train/cat/broken.jpg", "broken.jpg in .* not a readable"),
+        ("train/cat/broken.jpg", "broken.jpg in .* not a readable image$"),
         ("train/x.png", "no class folder"),
     ],
 )
@@ -82,6 +82,43 @@ def test_a_cut_archive_is_refused_not_read_in_part(folder, mode):
     path.write_bytes(path.read_bytes()[:cut])
     with pytest.raises(InputError, match="not a readable folder or tar archive"):
         read_source(str(path), 8)
+
+
+@pytest.mark.parametrize(
+    ("name", "link", "message"),
+    [
+        ("../train/cat/out.png", "", "leads outside its folder: ../train"),
+        ("train/cat/../../../out.png", "", "leads outside its folder"),
+        ("{folder}/train/cat/out.png", "", "leads outside its folder"),
+        ("train/cat/out.png", "{folder}/train/cat/a.png", "links to .* no file in the archive"),
+        ("train/cat/out.png", "out.png", "links to out.png"),
+    ],
+)
+def test_an_archive_cannot_reach_outside_its_folder(folder, name, link, message):
+    path = archived(folder, "w")
+    member = tarfile.TarInfo(name.format(folder=folder))
+    if link:
+        member.type, member.linkname = tarfile.SYMTYPE, link.format(folder=folder)
+    with tarfile.open(path, "a") as tar:
+        tar.addfile(member, io.BytesIO())
+    with pytest.raises(InputError, match=message):
+        read_source(str(path), 8)
+    assert not list(folder.parent.rglob("out.png"))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:PIL")
+@pytest.mark.parametrize("mode", ["w:gz", "w:bz2", "w:xz"])
+def test_no_changed_byte_in_a_compressed_archive_changes_the_images(folder, mode):
+    path = archived(folder, mode)
+    whole, expected = path.read_bytes(), read_source(str(path), 8).summary()
+    refused = 0
+    for place in range(0, len(whole), 23):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 16]) + whole[place + 1 :])
+        try:
+            assert read_source(str(path), 8).summary() == expected
+        except InputError:
+            refused += 1
+    assert refused > len(whole) / 46
 
 
 def test_an_edit_that_keeps_size_and_date_is_noticed(folder):

@@ -6,6 +6,10 @@ local-cores: 1
 retries: 2  # each goes on from the cache, with twice the time and memory
 latency-wait: 60  # a shared file system may show a new file late
 slurm-pass-command-as-script: true  # so that settings go through one shell, not two
+# All but `persistence`. A job that shared it would mark its output as finished without noting the
+# settings, and if the submitting process had been killed, that output would never be outdated.
+shared-fs-usage:
+  [input-output, software-deployment, software-deployment-cache, sources, source-cache, storage-local-copies]
 group-components:
   records: 8
   suite_solvers: 4
