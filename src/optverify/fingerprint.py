@@ -46,6 +46,7 @@ def library_versions(*modules: str) -> dict[str, str]:
     return {name: _version(name) for name in sorted(DISTRIBUTIONS.get(p, p) for p in outside)}
 
 
+@cache  # asked for once for each seed, scenario and method
 def code_fingerprint(*modules: str) -> str:
     """Changes with our source and with the versions of the libraries it uses."""
     return digest(source_fingerprint(*modules), library_versions(*modules))

@@ -11,6 +11,7 @@ def fingerprint_of(tmp_path, monkeypatch):
     def forget():
         fingerprint._read.cache_clear()
         fingerprint._path.cache_clear()
+        fingerprint.code_fingerprint.cache_clear()
 
     def compute(**modules):
         for name, text in modules.items():

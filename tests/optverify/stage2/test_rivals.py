@@ -40,6 +40,7 @@ def write(tmp_path, monkeypatch):
         importlib.invalidate_caches()
         for cached in (fingerprint._read, fingerprint._path, fingerprint._spec):
             cached.cache_clear()
+        fingerprint.code_fingerprint.cache_clear()
 
     write({"my_rival.py": MODULE, "rival.yaml": SETTINGS})
     yield write
