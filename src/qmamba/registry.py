@@ -14,12 +14,12 @@ CONTROLS = ("random", "constant")
 
 # The module under qmamba, and the controller's class.
 _METHODS = {
-    "q-mamba": ("offline.q_learning", "QMamba"),
-    "q-transformer": ("offline.q_learning", "QTransformer"),
-    "dt": ("offline.imitation", "DecisionTransformer"),
-    "dema": ("offline.imitation", "DecisionMamba"),
-    "qdt": ("offline.imitation", "QDT"),
-    "qt": ("offline.imitation", "QT"),
+    "q-mamba": ("offline.q_mamba", "QMamba"),
+    "q-transformer": ("offline.q_transformer", "QTransformer"),
+    "dt": ("offline.dt", "DecisionTransformer"),
+    "dema": ("offline.dema", "DecisionMamba"),
+    "qdt": ("offline.qdt", "QDT"),
+    "qt": ("offline.qt", "QT"),
     "rlpso": ("online.rlpso", "RLPSO"),
     "lde": ("online.lde", "LDE"),
     "gleet": ("online.gleet", "GLEET"),

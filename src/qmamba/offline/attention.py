@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+WIDTH = 16
 HEADS = 2
 HIDDEN = 80
 

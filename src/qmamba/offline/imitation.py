@@ -1,4 +1,4 @@
-"""DT, DeMa, QDT and QT: sequence models that imitate actions, prompted with a high return."""
+"""A sequence model that imitates actions, and is prompted with a high return."""
 
 import numpy as np
 import torch
@@ -7,30 +7,23 @@ from torch import Tensor, nn
 
 from qmamba.actions import BINS, FEATURES
 from qmamba.controller import Actor
-from qmamba.offline.attention import Attention
-from qmamba.offline.critic import TEMPERATURE, Critic, critic_loss, mean_q
-from qmamba.offline.learner import Learner, taken
-from qmamba.offline.mamba import Mamba
+from qmamba.offline.learner import Backbone, Learner, taken
 
 TARGET_RETURN = 1.0
-Q_WEIGHT = 1.0  # QT's η
 
 
-class DecisionTransformer(Learner):
+class Imitator(Learner):
     """Reads (return to go, state, action) for each generation, and predicts from the state."""
 
-    BACKBONE: type[Attention | Mamba] = Attention
-    WIDTH = 16
-
-    def __init__(self, algorithm: str) -> None:
+    def __init__(self, algorithm: str, backbone: Backbone, width: int) -> None:
         super().__init__(algorithm)
         parameters = len(self.choices)
-        self.embed_return = nn.Linear(1, self.WIDTH)
-        self.embed_state = nn.Linear(FEATURES, self.WIDTH)
-        self.embed_action = nn.Linear(parameters, self.WIDTH)
-        self.embed_time = nn.Linear(1, self.WIDTH)
-        self.backbone = self.BACKBONE(self.WIDTH)
-        self.head = nn.Linear(self.WIDTH, parameters * BINS)
+        self.embed_return = nn.Linear(1, width)
+        self.embed_state = nn.Linear(FEATURES, width)
+        self.embed_action = nn.Linear(parameters, width)
+        self.embed_time = nn.Linear(1, width)
+        self.backbone = backbone
+        self.head = nn.Linear(width, parameters * BINS)
 
     def forward(self, returns: Tensor, states: Tensor, actions: Tensor) -> Tensor:
         """(batch, generations, K, BINS): the log-probability of each bin."""
@@ -44,7 +37,7 @@ class DecisionTransformer(Learner):
         return -taken(self(returns_to_go(rewards), states, actions), actions).mean()
 
     def actor(self, episodes: int, generations: int, rng: np.random.Generator) -> Actor:
-        device = self.centre.device
+        device = self.barred.device
         with torch.no_grad():
             step = self.backbone.stepper(episodes, 3 * generations)
             times = iter(self._time(torch.arange(generations, device=device), generations))
@@ -75,46 +68,5 @@ class DecisionTransformer(Learner):
         return (self.head(hidden).unflatten(-1, (-1, BINS)) + self.barred).log_softmax(-1)
 
 
-class DecisionMamba(DecisionTransformer):
-    BACKBONE = Mamba
-    WIDTH = 14
-
-
-class WithCritic(DecisionTransformer):
-    def __init__(self, algorithm: str) -> None:
-        super().__init__(algorithm)
-        self.critic = Critic(len(self.choices))
-
-
-class QDT(WithCritic):
-    """Imitates under returns that the critic has raised wherever it knows a better future."""
-
-    def loss(self, states: Tensor, actions: Tensor, rewards: Tensor) -> Tensor:
-        value, advantages = self.critic(self.standardised(states))
-        worth = mean_q(value, advantages, (advantages / TEMPERATURE + self.barred).softmax(-1))
-        policy = self(relabelled(rewards, worth.detach()), states, actions)
-        criticism = critic_loss(value, advantages, worth, actions, rewards, self.barred)
-        return criticism - taken(policy, actions).mean()
-
-
-class QT(WithCritic):
-    """Imitates, and leans towards the actions that the critic rates highly."""
-
-    def loss(self, states: Tensor, actions: Tensor, rewards: Tensor) -> Tensor:
-        value, advantages = self.critic(self.standardised(states))
-        policy = self(returns_to_go(rewards), states, actions)
-        worth = mean_q(value.detach(), advantages.detach(), policy.exp())
-        criticism = critic_loss(value, advantages, worth, actions, rewards, self.barred)
-        gain = worth.mean() / worth.detach().abs().mean().clamp(min=1e-6)
-        return criticism - taken(policy, actions).mean() - Q_WEIGHT * gain
-
-
 def returns_to_go(rewards: Tensor) -> Tensor:
     return rewards.flip(1).cumsum(1).flip(1)
-
-
-def relabelled(rewards: Tensor, values: Tensor) -> Tensor:
-    """R_t = r_t + max(R_(t+1), V_(t+1)), with nothing after the last generation."""
-    plain = returns_to_go(rewards)
-    surplus = nn.functional.pad((values - plain)[:, 1:], (0, 1))
-    return plain + surplus.flip(1).cummax(1).values.flip(1)

@@ -1,4 +1,4 @@
-"""One Mamba-1 mixer (Gu and Dao, 2023), with no norm or residual around it."""
+"""One Mamba block (Gu and Dao, 2023): a norm, the selective mixer, and a residual around them."""
 
 import math
 from collections.abc import Callable
@@ -18,6 +18,7 @@ class Mamba(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         channels = 2 * width
+        self.norm = nn.RMSNorm(width, eps=1e-5)
         self.widen = nn.Linear(width, channels, bias=False)
         self.gate = nn.Linear(width, channels, bias=False)
         self.taps = nn.Parameter(torch.empty(WINDOW, channels).uniform_(-0.5, 0.5))
@@ -34,11 +35,13 @@ class Mamba(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         """(batch, length, width) to the same shape."""
-        wide = self.widen(tokens)
+        normed = self.norm(tokens)
+        wide = self.widen(normed)
         padded = functional.pad(wide, (0, 0, WINDOW - 1, 0))
         window = [padded[:, lag : lag + wide.shape[1]] for lag in range(WINDOW)]
         x, delta, b, c = self._selection(window)
-        return self._output(tokens, x, selective_scan(x, delta, -self.log_rates.exp(), b, c))
+        y = selective_scan(x, delta, -self.log_rates.exp(), b, c)
+        return tokens + self._output(normed, x, y)
 
     def stepper(self, batch: int, length: int) -> Callable[[Tensor], Tensor]:
         """Takes the tokens one at a time, each at the same cost whatever the length."""
@@ -47,10 +50,11 @@ class Mamba(nn.Module):
         hidden = a.new_zeros(batch, *a.shape)
 
         def step(token: Tensor) -> Tensor:
-            window[:] = [*window[1:], self.widen(token)]
+            normed = self.norm(token)
+            window[:] = [*window[1:], self.widen(normed)]
             x, delta, b, c = self._selection(window)
             decay, drive = discretise(x, delta, a, b)
-            return self._output(token, x, readout(hidden.mul_(decay).add_(drive), c))
+            return token + self._output(normed, x, readout(hidden.mul_(decay).add_(drive), c))
 
         return step
 
@@ -63,5 +67,5 @@ class Mamba(nn.Module):
         delta = torch.addcmul(self.delta_offset, self.to_delta(x), self.delta_slope)
         return x, functional.softplus(delta), self.to_b(x), self.to_c(x)
 
-    def _output(self, tokens: Tensor, x: Tensor, y: Tensor) -> Tensor:
-        return self.narrow(torch.addcmul(y, x, self.skip) * functional.silu(self.gate(tokens)))
+    def _output(self, normed: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        return self.narrow(torch.addcmul(y, x, self.skip) * functional.silu(self.gate(normed)))

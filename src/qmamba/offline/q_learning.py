@@ -1,6 +1,4 @@
-"""Q-Mamba and Q-Transformer: a Q-function that decides one parameter at a time."""
-
-from abc import abstractmethod
+"""A Q-function that decides one parameter at a time, and its conservative loss."""
 
 import numpy as np
 import torch
@@ -9,9 +7,8 @@ from torch import Tensor, nn
 
 from qmamba.actions import BINS, FEATURES
 from qmamba.controller import Actor
-from qmamba.offline.attention import Attention
-from qmamba.offline.learner import DISCOUNT, Learner, following, taken
-from qmamba.offline.mamba import Mamba
+from qmamba.offline.learner import DISCOUNT, Backbone, Learner, following, taken
+from qmamba.trajectories import Trajectories
 
 BITS = 5
 START = 2**BITS - 1  # the token 11111, which opens every generation
@@ -24,87 +21,75 @@ def binary(bins: Tensor) -> Tensor:
 
 
 class DecomposedQ(Learner):
+    """`conservatism` is the paper's λ, and `last_weight` its β."""
+
+    reward_unit: Tensor
+
     def __init__(
         self,
         algorithm: str,
-        backbone: Mamba | Attention,
+        embedding: nn.Module,
+        backbone: Backbone,
         width: int,
-        conservatism: float,
-        last_weight: float,
+        conservatism: float = 1.0,
+        last_weight: float = 10.0,
     ) -> None:
         super().__init__(algorithm)
         self.conservatism, self.last_weight = conservatism, last_weight
-        self.backbone = backbone
-        self.head = nn.Sequential(nn.Linear(width, 32), nn.LeakyReLU(), nn.Linear(32, BINS))
+        self.embedding, self.backbone = embedding, backbone
+        # Says which parameter is being decided. Counting that from START takes long to learn.
+        self.places = nn.Parameter(torch.randn(len(self.choices), width))
+        output = nn.Linear(32, BINS)
+        nn.init.zeros_(output.weight)
+        nn.init.zeros_(output.bias)
+        self.head = nn.Sequential(nn.Linear(width, 32), nn.LeakyReLU(), output)
+        # The unit of Q. It changes no optimum of the loss, but lifts Q above AdamW's noise.
+        self.register_buffer("reward_unit", torch.ones(()))
 
-    @abstractmethod
-    def embedded(self, tokens: Tensor, parameter: int | slice) -> Tensor:
-        """The backbone's input."""
+    def survey(self, data: Trajectories) -> None:
+        super().survey(data)
+        self.reward_unit.fill_(float(np.sqrt(np.mean(data.rewards**2))) or 1.0)
 
     def forward(self, states: Tensor, actions: Tensor) -> Tensor:
         """(batch, generations, K, BINS): each parameter's Q, given the choices before it."""
         before = nn.functional.pad(actions[..., :-1], (1, 0), value=START)
         seen = self.standardised(states)[:, :, None].expand(*actions.shape, FEATURES)
-        tokens = self.embedded(torch.cat([seen, binary(before)], -1), slice(None))
+        tokens = self._tokens(seen, before) + self.places
         return self.head(self.backbone(tokens.flatten(1, 2))).view(*actions.shape, BINS)
 
     def loss(self, states: Tensor, actions: Tensor, rewards: Tensor) -> Tensor:
-        q = self(states, actions)
-        return conservative_loss(
-            q, actions, rewards, self.barred, self.conservatism, self.last_weight
+        within, last, untaken = branches(
+            self(states, actions), actions, rewards / self.reward_unit, self.barred
         )
+        return (within + self.last_weight * last + self.conservatism * untaken) / 2
 
     def actor(self, episodes: int, generations: int, rng: np.random.Generator) -> Actor:
         with torch.no_grad():
             step = self.backbone.stepper(episodes, generations * len(self.choices))
-        device = self.centre.device
+        device = self.places.device
 
         @torch.no_grad()
         def act(states: NDArray[np.float32], rewards: NDArray[np.float32]) -> NDArray[np.int64]:
             seen = self.standardised(torch.as_tensor(states, device=device))
             bins = [torch.full((episodes,), START, device=device)]
-            for parameter, count in enumerate(self.choices):
-                token = self.embedded(torch.cat([seen, binary(bins[-1])], -1), parameter)
-                bins.append(self.head(step(token))[:, :count].argmax(-1))
+            for place, count in zip(self.places, self.choices, strict=True):
+                q = self.head(step(self._tokens(seen, bins[-1]) + place))
+                bins.append(q[:, :count].argmax(-1))
             return torch.stack(bins[1:], -1).cpu().numpy()
 
         return act
 
+    def _tokens(self, seen: Tensor, before: Tensor) -> Tensor:
+        return self.embedding(torch.cat([seen, binary(before)], -1))
 
-def conservative_loss(
-    q: Tensor,
-    actions: Tensor,
-    rewards: Tensor,
-    barred: Tensor,
-    conservatism: float,
-    last_weight: float,
-) -> Tensor:
-    """The paper's three branches, each as a mean over its entries; λ and β are the last two."""
+
+def branches(
+    q: Tensor, actions: Tensor, rewards: Tensor, barred: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Mean squared errors of the bins taken before the last parameter, at it, and not taken."""
     best = (q.detach() + barred).amax(-1)
-    last_target = rewards + DISCOUNT * following(best[..., 0])
     chosen = taken(q, actions)
-    within = (chosen[..., :-1] - best[..., 1:]).square().mean()
-    last = (chosen[..., -1] - last_target).square().mean()
+    within = chosen[..., :-1] - best[..., 1:]
+    last = chosen[..., -1] - rewards - DISCOUNT * following(best[..., 0])
     untaken = (q.square().sum(-1) - chosen.square()).mean() / (BINS - 1)
-    return (within + last_weight * last + conservatism * untaken) / 2
-
-
-class QMamba(DecomposedQ):
-    def __init__(self, algorithm: str, conservatism: float = 1, last_weight: float = 10) -> None:
-        super().__init__(algorithm, Mamba(TOKEN_WIDTH), TOKEN_WIDTH, conservatism, last_weight)
-
-    def embedded(self, tokens: Tensor, parameter: int | slice) -> Tensor:
-        return tokens
-
-
-class QTransformer(DecomposedQ):
-    WIDTH = 16
-
-    def __init__(self, algorithm: str, conservatism: float = 1, last_weight: float = 10) -> None:
-        super().__init__(algorithm, Attention(self.WIDTH), self.WIDTH, conservatism, last_weight)
-        self.embedding = nn.Linear(TOKEN_WIDTH, self.WIDTH)
-        # Attention knows no order. The time is in the state, so only the parameter needs a code.
-        self.places = nn.Parameter(torch.randn(len(self.choices), self.WIDTH))
-
-    def embedded(self, tokens: Tensor, parameter: int | slice) -> Tensor:
-        return self.embedding(tokens) + self.places[parameter]
+    return within.square().mean(), last.square().mean(), untaken

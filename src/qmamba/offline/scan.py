@@ -16,16 +16,7 @@ STATES_AT_ONCE = 2**27  # bounds the parallel scan's memory at a few GB
 
 
 def selective_scan(x: Tensor, delta: Tensor, a: Tensor, b: Tensor, c: Tensor) -> Tensor:
-    if x.is_cpu:
-        return CompiledScan.apply(x, delta, a, b, c)
-    rows = max(1, STATES_AT_ONCE // (x.shape[1] * a.numel()))
-    parts = zip(x.split(rows), delta.split(rows), b.split(rows), c.split(rows), strict=True)
-    return torch.cat(
-        [
-            checkpoint(parallel_scan, x, delta, a, b, c, use_reentrant=False)
-            for x, delta, b, c in parts
-        ]
-    )
+    return (CompiledScan.apply if x.is_cpu else parallel_scan)(x, delta, a, b, c)
 
 
 class CompiledScan(torch.autograd.Function):
@@ -49,7 +40,13 @@ class CompiledScan(torch.autograd.Function):
 
 def parallel_scan(x: Tensor, delta: Tensor, a: Tensor, b: Tensor, c: Tensor) -> Tensor:
     """In torch's own operations, at logarithmic depth, for a GPU."""
-    return readout(_recurrence(*discretise(x, delta, a, b)), c)
+
+    def scan(x: Tensor, delta: Tensor, b: Tensor, c: Tensor) -> Tensor:
+        return readout(_recurrence(*discretise(x, delta, a, b)), c)
+
+    rows = max(1, STATES_AT_ONCE // (x.shape[1] * a.numel()))
+    parts = zip(*(tensor.split(rows) for tensor in (x, delta, b, c)), strict=True)
+    return torch.cat([checkpoint(scan, *part, use_reentrant=False) for part in parts])
 
 
 def discretise(x: Tensor, delta: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,0 +1,12 @@
+"""Q-Transformer: the decomposed Q-function on attention."""
+
+from torch import nn
+
+from qmamba.offline.attention import WIDTH, Attention
+from qmamba.offline.q_learning import TOKEN_WIDTH, DecomposedQ
+
+
+class QTransformer(DecomposedQ):
+    def __init__(self, algorithm: str, **loss_weights: float) -> None:
+        embedding = nn.Linear(TOKEN_WIDTH, WIDTH)
+        super().__init__(algorithm, embedding, Attention(WIDTH), WIDTH, **loss_weights)
