@@ -33,12 +33,12 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def _message(problem: ErrorDetails, model: type[BaseModel]) -> str:
     if problem["type"] == "extra_forbidden":
         return "unknown key" + _key_advice(problem["loc"], model)
+    if problem["input"] is None:
+        return "has no value; give one, or leave the key out"
     message = ADVICE.get(problem["type"], problem["msg"].removeprefix("Value error, "))
     if isinstance(problem["input"], dict):
         return message
-    return (
-        f"{message} (got {'nothing' if problem['input'] is None else repr(problem['input']):.80})"
-    )
+    return f"{message} (got {problem['input']!r:.80})"
 
 
 def _key_advice(place: tuple[int | str, ...], model: type[BaseModel]) -> str:

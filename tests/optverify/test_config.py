@@ -39,6 +39,7 @@ def test_strings_from_the_command_line_are_converted_and_merged():
         ({"flip": True}, "flip: unknown key; did you mean training.flip?"),
         ({"training.steps": 3}, "unknown key; write training: {steps: …}"),
         ({"training": {"steps:3": None}}, "put a space after the colon"),
+        ({"results": None}, "results: has no value"),
         ({"seeds": 3}, "seeds: write a list in brackets"),
         ({"results": 20240102}, "results: should be text"),
         ({"results": "out/{seed}"}, "results: Snakemake reads braces"),
