@@ -25,3 +25,7 @@ class Controller(nn.Module, ABC):
     @abstractmethod
     def actor(self, episodes: int, generations: int, rng: np.random.Generator) -> Actor:
         """A policy with a fresh memory. Any chance in it comes from `rng`."""
+
+    def exploring(self) -> "Controller":
+        """The controller that collects data: one that draws its actions, if this one can."""
+        return self

@@ -86,8 +86,9 @@ def fit(
         for update in stretch.tolist():
             optimizer.zero_grad()
             learner.loss(*(part.to(device) for part in next(batches))).backward()
-            nn.utils.clip_grad_norm_(weights, LONGEST_GRADIENT, error_if_nonfinite=True)
-            optimizer.step()
+            # Q can grow until it overflows, above all at λ = 0. The weights then stay as they are.
+            if nn.utils.clip_grad_norm_(weights, LONGEST_GRADIENT).isfinite():
+                optimizer.step()
             for mean, weight in zip(means, weights, strict=True):
                 mean.lerp_(weight.detach(), min(1, AVERAGING / update))
         yield average
