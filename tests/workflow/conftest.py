@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 REPOSITORY = Path(__file__).parents[2]
+sys.path.insert(0, str(REPOSITORY))  # for benchmarks/, which is not installed
 
 
 class Clone:
@@ -20,28 +21,20 @@ class Clone:
         for name in ("Snakefile", "profiles"):
             shutil.copy(REPOSITORY / name, root / name, follow_symlinks=False)
 
-    def start(self, *arguments, config=()):
-        command = [
-            sys.executable,
-            "-m",
-            "snakemake",
-            *arguments,
-            "--config",
-            "preset=smoke",
-            *config,
-        ]
+    def start(self, *arguments, config=(), output=subprocess.PIPE, **variables):
+        command = [sys.executable, "-m", "snakemake", *arguments]
         return subprocess.Popen(
-            command,
+            [*command, "--config", "preset=smoke", *config],
             cwd=self.root,
-            env=os.environ | {"PYTHONPATH": str(self.root / "src")},
-            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": str(self.root / "src"), **variables},
+            stdout=output,
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
         )
 
-    def run(self, *arguments, config=(), succeeds=True):
-        process = self.start(*arguments, config=config)
+    def run(self, *arguments, succeeds=True, **options):
+        process = self.start(*arguments, **options)
         output = process.communicate()[0]
         assert (process.returncode == 0) == succeeds, output
         return output

@@ -1,12 +1,13 @@
 """What runs again, and what does not. The tests share one clone, and each leaves it up to date."""
 
-import os
+import fcntl
 import shutil
-import signal
-import time
+from functools import partial
 
 import pytest
-from filelock import FileLock
+
+from benchmarks.kill_and_resume import Moment, differing, kill_and_resume, tables
+from optverify.files import SCRATCH
 
 pytestmark = pytest.mark.xdist_group("reruns")
 
@@ -16,7 +17,6 @@ SMALL = (
     "scenarios=[monotone]",
     "training={steps: 8}",
 )
-TABLES = ("trials", "scores", "tests", "probe")
 
 
 @pytest.fixture(scope="module")
@@ -34,26 +34,25 @@ def test_a_bad_config_is_named_before_any_job(new_clone):
 
 
 def test_a_second_run_in_the_same_folder_is_refused(clone):
-    with FileLock(clone.out / ".lock"):
+    with (clone.out / ".locks" / "run").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         assert "Another run is writing" in clone.run(
             "--force", "record", config=SMALL, succeeds=False
         )
 
 
-def test_a_killed_one_core_run_resumes_to_the_same_tables(clone, new_clone):
+def test_a_one_core_run_that_is_killed_again_and_again_ends_with_the_same_tables(clone, new_clone):
+    """The quick form of benchmarks/kill_and_resume.py: in Stage 1, and twice in a search."""
     other = new_clone()
-    process = other.start("--cores", "1", "stage2", config=SMALL)
-    while len(other.trainings()) < 10:
-        assert process.poll() is None, process.stdout.read()
-        time.sleep(0.02)
-    os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
-    finished = other.trainings()
-    assert len(finished) < len(clone.trainings())
-    other.run("--cores", "1", "stage2", config=SMALL)
-    assert finished.items() <= other.trainings().items()
-    for name in TABLES:
-        assert other.table(name).equals(clone.table(name)), name
+    shutil.rmtree(other.root / "results" / "recorded")
+    litter = other.out / "stage2" / f"{SCRATCH}0.trials.csv"
+    litter.parent.mkdir(parents=True)
+    litter.touch()
+    moments = [Moment(1, 0, True), Moment(30, 0, False), Moment(45, 0, True)]
+    start = partial(other.start, "--cores", "1", "stage2", config=SMALL, output=None)
+    assert kill_and_resume(moments, start, other.root / "results") == (3, [])
+    assert len(tables(other.out)) > 25 and not differing(tables(other.out), tables(clone.out))
+    assert not list(other.out.rglob(f"{SCRATCH}*"))
 
 
 def test_adding_a_seed_trains_only_that_seed(clone):

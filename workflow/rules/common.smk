@@ -1,3 +1,4 @@
+import json
 import os
 import shlex
 import sys
@@ -28,7 +29,7 @@ if workflow.is_main_process:
     except InputError as error:
         sys.exit(str(error))
     print(preset_line, file=sys.stderr, flush=True)
-    os.environ[HANDED_DOWN] = SETTINGS.model_dump_json()
+    os.environ[HANDED_DOWN] = json.dumps(SETTINGS.model_dump(mode="json"))  # ASCII, for any locale
 else:
     stop_if_replaced()
     SETTINGS = Config.model_validate_json(os.environ[HANDED_DOWN])

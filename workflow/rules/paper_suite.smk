@@ -35,7 +35,7 @@ rule run_suite_solver:
     log:
         "{grid}/logs/{solver}-n{n}.log",
     group:
-        "suite_solvers"
+        lambda w: "suite" if solver_minutes(w) < 10 else None  # joins the profile's group if short
     resources:
         **needs(minutes=solver_minutes),
     params:
@@ -57,8 +57,6 @@ rule gather_paper_suite:
         provenance="{grid}/provenance.json",
     log:
         "{grid}/logs/gather.log",
-    group:
-        "suite_tables"
     resources:
         **needs(),
     params:
@@ -76,8 +74,6 @@ rule analyse_paper_suite:
         **suite_analysis("{grid}"),
     log:
         "{grid}/logs/analyse.log",
-    group:
-        "suite_tables"
     resources:
         **needs(),
     params:
@@ -95,8 +91,7 @@ use rule analyse_paper_suite as analyse_recorded_paper_suite with:
         **suite_analysis(f"{OUT}/recorded/paper-suite"),
     log:
         f"{LOGS}/analyse_recorded_paper_suite.log",
-    group:
-        "records"
+    localrule: True
 
 
 rule paper_suite:

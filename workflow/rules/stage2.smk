@@ -97,8 +97,6 @@ rule gather_stage2:
         provenance=f"{OUT}/provenance.json",
     log:
         f"{LOGS}/gather_stage2.log",
-    group:
-        "stage2_tables"
     resources:
         **TABLE_NEEDS,
     params:
@@ -117,8 +115,6 @@ rule analyse_stage2:
         **analysis_outputs(STAGE2),
     log:
         f"{LOGS}/analyse_stage2.log",
-    group:
-        "stage2_tables"
     resources:
         **TABLE_NEEDS,
     params:
@@ -136,8 +132,7 @@ use rule analyse_stage2 as analyse_recorded_stage2 with:
         **analysis_outputs(f"{OUT}/recorded/{{run}}/stage2"),
     log:
         f"{LOGS}/analyse_recorded_{{run}}.log",
-    group:
-        "records"
+    localrule: True
 
 
 rule stage2:

@@ -10,10 +10,15 @@ slurm-pass-command-as-script: true  # so that settings go through one shell, not
 # settings, and if the submitting process had been killed, that output would never be outdated.
 shared-fs-usage:
   [input-output, software-deployment, software-deployment-cache, sources, source-cache, storage-local-copies]
-group-components:
-  records: 8
-  suite_solvers: 4
-  qmamba_short: 8
+# Short jobs that feed one another share a submission. Do not add `group-components`: after a
+# checkpoint, Snakemake 9.27 merges the groups a second time, and jobs run twice or never.
+groups:
+  gather_stage2: stage2_tables
+  analyse_stage2: stage2_tables
+  gather_paper_suite: suite
+  analyse_paper_suite: suite
+  gather_qmamba: qmamba_tables
+  analyse_qmamba: qmamba_tables
 set-resource-scopes:
   gpu_jobs: local  # here each job has a GPU of its own
 # As in the default profile, which this one replaces.
