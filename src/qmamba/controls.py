@@ -41,7 +41,7 @@ class _Candidates(Policy):
 def _losses(candidates: _Candidates, experience: Experience) -> Iterator[Tensor]:
     # Not standardised, so that each problem weighs as it does in the mean Perf.
     perf = experience.rewards.sum(axis=1)
-    lead = torch.from_numpy(perf - experience.batch.group_means(perf))
+    lead = torch.from_numpy(experience.batch.centred(perf))
     outputs = candidates.offset.expand(len(perf), -1, -1)
     yield -(lead * candidates.log_probability(outputs, experience.actions[:, 0])).mean()
 
@@ -55,7 +55,7 @@ def tune_constant(
     checkpoints: int,
     seed: int,
 ) -> Iterator[Controller]:
-    """Maximises the mean Perf by an evolution strategy, with mirrored candidates and common seeds."""
+    """Maximises the mean Perf by an evolution strategy: mirrored candidates, common seeds."""
     control = ConstantControl(algorithm)
     search = Trainer(_Candidates, _losses, learning_rate=0, persistence=inf)
     for found in search(

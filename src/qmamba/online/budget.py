@@ -29,6 +29,9 @@ class Batch:
         together = self.groups[:, None] == self.groups
         return together / together.sum(axis=1, keepdims=True) @ values
 
+    def centred(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return values - self.group_means(values)
+
 
 def stages(
     problems: Sequence[Problem],

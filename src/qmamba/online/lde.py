@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 from scipy.signal import lfilter
 from torch import Tensor, nn
 
@@ -28,11 +27,8 @@ class LDE(Policy):
 
 
 def _losses(policy: LDE, experience: Experience) -> Iterator[Tensor]:
-    rewards = experience.rewards
-    to_come = lfilter([1], [1, -_DISCOUNT], rewards[:, ::-1])[:, ::-1]
-    # Part of the baseline: an episode that is ahead of its group has that much less left to gain.
-    earned = np.cumsum(rewards, axis=1) - rewards
-    yield reinforce(policy, experience, to_come + earned)
+    to_come = lfilter([1], [1, -_DISCOUNT], experience.rewards[:, ::-1])[:, ::-1]
+    yield reinforce(policy, experience, to_come + experience.earned)
 
 
 train_lde = Trainer(LDE, _losses, learning_rate=0.006, persistence=0.3)

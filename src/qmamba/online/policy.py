@@ -1,4 +1,4 @@
-"""What the online controllers share: their view of the state, and their distribution of actions."""
+"""What the online controllers share: how their networks' outputs become actions."""
 
 from abc import abstractmethod
 from itertools import pairwise
@@ -9,21 +9,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from qmamba.actions import BINS, FEATURES
+from qmamba.actions import BINS
 from qmamba.controller import Actor, Controller
+from qmamba.standardiser import Standardiser
 
-_LEAST_DEVIATION, _MOST_DEVIATION = 0.14, 0.7
-_REACH = 0.75  # of the mean, either side of 1/2: beyond [0, 1], so that the end bins can be reached
-_FLOOR = 1e-6  # under the logarithm
-_SPREADS = torch.tensor([True, True, True, False, False, True, True, True, False])
-DEV0 = -1.5
+_MOST_DEVIATION = 0.7
+_DEVIATION_BIAS = -3.0  # a new policy's deviation is close to the least allowed
+_REACH = 0.65  # of the mean, either side of 1/2: beyond [0, 1], so that the end bins can be reached
 
 
 class Policy(Controller):
     """Gaussian in a continuous parameter, categorical in a choice. The actor takes the mode."""
 
-    seen: Tensor
-    moments: Tensor
     continuous: Tensor
     barred: Tensor
 
@@ -37,8 +34,8 @@ class Policy(Controller):
         barred = torch.arange(self.outputs_each) >= counts[:, None]
         self.register_buffer("continuous", continuous, persistent=False)
         self.register_buffer("barred", barred, persistent=False)
-        self.register_buffer("seen", torch.zeros((), dtype=torch.int64))
-        self.register_buffer("moments", torch.tensor([[0.0] * FEATURES, [1.0] * FEATURES]))
+        self.standardiser = Standardiser()
+        self.least_deviation = 0.01  # training raises it, to keep exploring
         # The part of each output that is the same in every state. It learns at a rate of its own.
         self.offset = nn.Parameter(torch.zeros(barred.shape))
 
@@ -47,32 +44,19 @@ class Policy(Controller):
         """From (episodes, generations, 9) to (episodes, generations, K, outputs_each)."""
 
     def forward(self, states: NDArray[np.float32], memory: Any = None) -> tuple[Tensor, Any]:
-        outputs, memory = self.network(self.inputs(states), memory)
+        outputs, memory = self.network(self.standardiser(torch.from_numpy(states)), memory)
         return outputs + self.offset, memory
-
-    def inputs(self, states: NDArray[np.float32]) -> Tensor:
-        """Standardised, with the spreads, which shrink by orders of magnitude, as logarithms."""
-        mean, square = self.moments
-        deviation = (square - mean**2).clamp(min=1e-2).sqrt()
-        return ((_logged(states) - mean) / deviation).clamp(-5, 5)
-
-    def observe(self, states: NDArray[np.float32]) -> None:
-        """Brings the moments that `inputs` uses up to date."""
-        rows = _logged(states).reshape(-1, FEATURES)
-        self.seen += len(rows)
-        moments = torch.stack([rows.mean(dim=0), rows.square().mean(dim=0)])
-        self.moments += (moments - self.moments) * (len(rows) / self.seen)
 
     def draw(self, outputs: Tensor, normal: Tensor) -> Tensor:
         """Actions, given a standard normal number for each output."""
-        mean, deviation = _gaussian(outputs)
+        mean, deviation = self._gaussian(outputs)
         gumbel = -(-torch.special.log_ndtr(normal)).log()
         choice = (self._logits(outputs) + gumbel).argmax(dim=-1)
         return torch.where(self.continuous, mean + deviation * normal[..., 0], choice)
 
     def log_probability(self, outputs: Tensor, actions: Tensor) -> Tensor:
         """Of the joint action, up to a constant."""
-        mean, deviation = _gaussian(outputs)
+        mean, deviation = self._gaussian(outputs)
         gaussian = -(((actions - mean) / deviation) ** 2) / 2 - deviation.log()
         choice = actions.masked_fill(self.continuous, 0).long().unsqueeze(-1)
         categorical = self._logits(outputs).log_softmax(dim=-1).gather(-1, choice).squeeze(-1)
@@ -96,6 +80,11 @@ class Policy(Controller):
 
         return act
 
+    def _gaussian(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
+        mean = 0.5 + _REACH * outputs[..., 0].tanh()
+        share = (outputs[..., 1] + _DEVIATION_BIAS).sigmoid()
+        return mean, self.least_deviation + (_MOST_DEVIATION - self.least_deviation) * share
+
     def _logits(self, outputs: Tensor) -> Tensor:
         return outputs.masked_fill(self.barred, -torch.inf)
 
@@ -108,14 +97,3 @@ def perceptron(*widths: int) -> nn.Sequential:
     last = nn.Linear(*widths[-2:], bias=False)
     last.weight.data *= 0.1
     return nn.Sequential(*layers, last)
-
-
-def _logged(states: NDArray[np.float32]) -> Tensor:
-    features = torch.from_numpy(states)
-    return torch.where(_SPREADS, (features + _FLOOR).log(), features)
-
-
-def _gaussian(outputs: Tensor) -> tuple[Tensor, Tensor]:
-    mean = 0.5 + _REACH * outputs[..., 0].tanh()
-    share = (outputs[..., 1] + DEV0).sigmoid()
-    return mean, _LEAST_DEVIATION + (_MOST_DEVIATION - _LEAST_DEVIATION) * share

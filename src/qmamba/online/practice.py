@@ -17,7 +17,9 @@ from qmamba.rollout import Episodes
 
 _GROUP_SIZE = 4
 _SMALLEST_BATCH = 12
-_OFFSET_RATE = 0.05
+_OFFSET_RATE = 0.08
+# Left to itself, a policy stops exploring long before it has found the best region.
+_FIRST_DEVIATION, _LAST_DEVIATION = 0.22, 0.06
 _BETAS = (0.7, 0.99)
 
 P = TypeVar("P", bound=Policy)
@@ -30,11 +32,21 @@ class Experience:
     actions: Tensor  # (episodes, generations, K), as drawn, before rounding
     rewards: NDArray[np.float64]  # (episodes, generations)
 
+    @property
+    def earned(self) -> NDArray[np.float64]:
+        """Before each generation. An episode that is ahead has that much less left to gain."""
+        return np.cumsum(self.rewards, axis=1) - self.rewards
+
     def advantages(self, returns: NDArray[np.float64]) -> Tensor:
-        """Standardised within each group, so that no noisy problem drowns out the others."""
-        centred = returns - self.batch.group_means(returns)
-        scale = np.sqrt(self.batch.group_means(centred**2).mean(axis=1, keepdims=True))
-        return torch.from_numpy(centred / (scale + 1e-12)).float()
+        """Centred within each group, and scaled by the root of the group's spread.
+
+        Unscaled, the noisiest problems drown out the others. Fully standardised, problems that
+        are solved anyway count as much as those that decide the Perf.
+        """
+        centred = self.batch.centred(returns)
+        variances = self.batch.group_means(centred**2).mean(axis=1, keepdims=True)
+        scaled = centred / (variances**0.25 + 1e-12)
+        return torch.from_numpy(scaled / (scaled.std() + 1e-12)).float()
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,9 @@ class Trainer(Generic[P]):
             rng=rng,
         ):
             for batch in batches:
+                policy.least_deviation = (
+                    _FIRST_DEVIATION + (_LAST_DEVIATION - _FIRST_DEVIATION) * batch.spent
+                )
                 experience = self._explore(policy, batch, generations, rng)
                 rates = (self.learning_rate, _OFFSET_RATE)
                 for group, rate in zip(optimizer.param_groups, rates, strict=True):
@@ -85,7 +100,7 @@ class Trainer(Generic[P]):
                     loss.backward()
                     nn.utils.clip_grad_norm_(policy.parameters(), self.max_gradient_norm)
                     optimizer.step()
-                policy.observe(experience.states)
+                policy.standardiser.observe(torch.from_numpy(experience.states))
             yield policy
 
     @torch.no_grad()
