@@ -41,9 +41,9 @@ qmamba:
   checkpoints: 2
   selection_runs: 4
   runs: 10
-  alg0: {seeds: [0, 1, 2, 3, 4, 5, 6, 7], episodes: 240, trajectories: 480, updates: 200, batch_size: 32}
-  alg1: {seeds: [0], episodes: 96, trajectories: 120, updates: 100, batch_size: 16}
-  alg2: {seeds: [0], episodes: 96, trajectories: 120, updates: 100, batch_size: 16}
+  alg0: {seeds: [0, 1, 2, 3, 4, 5, 6, 7], episodes: 240, trajectories: 480, updates: 300, batch_size: 32}
+  alg1: {seeds: [0], episodes: 120, trajectories: 120, updates: 200, batch_size: 16}
+  alg2: {seeds: [0], episodes: 120, trajectories: 120, updates: 200, batch_size: 16}
   ablation_seeds: 1
-  transfer: {seeds: 1, tasks: [HalfCheetah, Hopper, Ant], generations: 10, steps: 50, runs: 1}
+  transfer: {seeds: 1, tasks: [HalfCheetah, Hopper, Ant], generations: 20, steps: 50, runs: 1}
   job_size: seed

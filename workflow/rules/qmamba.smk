@@ -82,8 +82,6 @@ rule gather_qmamba:
         provenance="{study}/provenance.json",
     log:
         "{study}/logs/gather.log",
-    group:
-        "qmamba_short"
     resources:
         **needs(mem_mb=lambda w: 1000 + len(qmamba_plan(w.study).jobs)),
     params:
@@ -101,8 +99,6 @@ rule analyse_qmamba:
         **qmamba_analysis("{study}"),
     log:
         "{study}/logs/analyse.log",
-    group:
-        "qmamba_short"
     resources:
         **needs(),
     params:
@@ -120,8 +116,7 @@ use rule analyse_qmamba as analyse_recorded_qmamba with:
         **qmamba_analysis(f"{OUT}/recorded/qmamba"),
     log:
         f"{LOGS}/analyse_recorded_qmamba.log",
-    group:
-        "records"
+    localrule: True
 
 
 rule qmamba:

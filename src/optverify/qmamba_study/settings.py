@@ -116,9 +116,9 @@ RECORDED = QMambaSettings(
     alg0=Budget(
         seeds=tuple(range(8)), episodes=2000, trajectories=2000, updates=1000, batch_size=32
     ),
-    alg1=Budget(seeds=(0, 1, 2), episodes=480, trajectories=480, updates=300, batch_size=32),
-    alg2=Budget(seeds=(0, 1, 2), episodes=480, trajectories=480, updates=300, batch_size=32),
+    alg1=Budget(seeds=(0, 1, 2), episodes=600, trajectories=600, updates=400, batch_size=32),
+    alg2=Budget(seeds=(0, 1, 2), episodes=600, trajectories=600, updates=400, batch_size=32),
     ablation_seeds=8,
-    transfer=Transfer(seeds=8, tasks=get_args(Task), generations=20, steps=100, runs=1),
+    transfer=Transfer(seeds=8, tasks=get_args(Task), generations=50, steps=100, runs=1),
     job_size="seed",
 )

@@ -9,6 +9,7 @@ from optverify.qmamba_study.hypotheses import ABLATED, SCORED, TIMED, Hypothesis
 from optverify.qmamba_study.measures import GAIN, PERF, SPEED, WITH_TEACHERS
 from optverify.qmamba_study.published import is_reduced
 from optverify.qmamba_study.raw import Run
+from optverify.qmamba_study.variants import LABELS
 from optverify.statistics import can_reject, verdict
 from qmamba.registry import ONLINE
 
@@ -38,7 +39,7 @@ def _judged(
         groups = {words[name]: rows[[o == name for o in outcomes]] for name in words}
         said = [f"{verb} {_listed(h, group)}." for verb, group in groups.items() if len(group)]
     else:
-        said = [f"Descriptive: {seeds} seed(s) cannot reject. Against {_listed(h, rows)}."]
+        said = [f"Descriptive: too few seeds ({seeds}) to reject. Against {_listed(h, rows)}."]
     doubts = list(_doubts(h, rows, tests))
     said += [*doubts, *_context(h, run, tests)]
     if "refuted" not in outcomes:
@@ -63,7 +64,7 @@ def _listed(h: Hypothesis, rows: pd.DataFrame) -> str:
         if len(h.baselines) == 1 and can_reject(row.seeds, h.strictest_level):
             low, high = (row.ci_low, row.ci_high)[:: -1 if h.measure == SPEED else 1]
             detail += f"; 95%: {effect(low)} to {effect(high)}; p = {row.p_holm:.2g}"
-        parts.append(f"{row.baseline} ({detail})")
+        parts.append(f"{LABELS.get(row.baseline, row.baseline)} ({detail})")
     return ", ".join(parts)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from optverify.claims import write_claims
 from optverify.files import replacing
 from optverify.provenance import read_provenance
-from optverify.report import background, departures, page, paper_suite, stage1, stage2
+from optverify.report import background, departures, page, paper_suite, qmamba, stage1, stage2
 from optverify.report.blocks import Section
 from optverify.stage2.gate import why_closed
 
@@ -35,6 +35,7 @@ def write_report(preset: str, root: Path, records: list[Path]) -> None:
         *(recorded(stage2.section, r, "stage2") for r in records if (r / "stage2").is_dir()),
         stage1.section(root / "stage1"),
         *recorded_and_own(paper_suite.section, "paper-suite", "paper_suite"),
+        *recorded_and_own(qmamba.section, "qmamba", "qmamba"),
         departures.section(),
     ]
     write_claims(root / "claims.json", [claim for s in sections for claim in s.claims])

@@ -5,6 +5,7 @@ import io
 from dataclasses import dataclass, field
 
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from optverify.claims import Claim
@@ -25,7 +26,8 @@ class Plot:
 
     def data_uri(self) -> str:
         image = io.BytesIO()
-        self.figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
+        # Not savefig, which goes through a figure with a layout twice.
+        FigureCanvasAgg(self.figure).print_png(image, metadata={"Software": None})
         return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
 
 

@@ -6,17 +6,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from optverify.qmamba_study.measures import GAIN, HELD_OUT_PERF, PERF
 from optverify.qmamba_study.settings import MAIN, METHODS
-from optverify.qmamba_study.variants import ABLATIONS
+from optverify.qmamba_study.variants import LABELS
 from optverify.report.marks import strip
 from optverify.report.style import BLACK, colour, panels
 from qmamba.registry import CONTROLS, ONLINE
 
 RIVALS = [method for method in METHODS if method != MAIN]
-LABELS = {variant.name: variant.label for variant in ABLATIONS}
 
 
 def against_rivals(pairs: pd.DataFrame, tests: pd.DataFrame, measure: str) -> Figure:
@@ -45,7 +44,7 @@ def transfer(pairs: pd.DataFrame, tests: pd.DataFrame) -> Figure:
     figure, (axis,) = panels(height=0.8 + 0.3 * len(rivals))
     _differences(axis, pairs, tests, ("alg0", GAIN), rivals)
     axis.set_xlabel("Q-Mamba's gain minus the other's, as a share of the mean gain")
-    axis.xaxis.set_major_formatter("{x:+.0%}")
+    axis.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 

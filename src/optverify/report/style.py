@@ -52,6 +52,7 @@ matplotlib.rcParams.update(
     {
         "font.size": 9,
         "axes.titlesize": 9.5,
+        "axes.titley": 1.0,  # finding the place would measure every tick label again
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.grid": True,
@@ -76,5 +77,5 @@ def panels(
     columns: int = 1, rows: int = 1, height: float = 3.0, share_y: bool = False
 ) -> tuple[Figure, list[Axes]]:
     """A figure as wide as the page's column, and its axes row by row. `height` is per row."""
-    figure = Figure(figsize=(8.0, height * rows), layout="constrained")
+    figure = Figure(figsize=(8.0, height * rows), dpi=130, layout="constrained")
     return figure, list(figure.subplots(rows, columns, sharey=share_y, squeeze=False).flat)

@@ -81,7 +81,7 @@ def test_a_clear_winner_is_supported_wherever_there_are_seeds_enough(judge, tmp_
         undecided = name.startswith("alg1") or name == "seconds-with-teachers"
         expected = "not run" if "alg2" in name else "inconclusive" if undecided else "supported"
         assert claim.verdict == expected, claim
-    assert claims["alg1-beats-online"].evidence.startswith("Descriptive: 3 seed(s)")
+    assert claims["alg1-beats-online"].evidence.startswith("Descriptive: too few seeds (3)")
     assert "(0.33× the time" in claims["seconds-transformer"].evidence
     # Q-Mamba, three teachers and two pools, over one teacher.
     assert f"({(10 + 5 * 30) / 30:.2f}"[:-1] in claims["seconds-with-teachers"].evidence
