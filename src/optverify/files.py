@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import tempfile
 import time
 import uuid
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import Any
 from optverify.errors import InputError
 
 SCRATCH = ".unfinished-"
+MAKE_ROOM = ". Make room and run the same command again; finished work is kept."
 
 
 @contextmanager
@@ -35,6 +37,17 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def is_disk_full(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def check_writable(folder: Path) -> None:
+    """By a trial, since the free space says nothing of quotas or permissions."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(bytes(2**17))
+            os.fsync(trial.fileno())
+    except OSError as error:
+        advice = MAKE_ROOM if is_disk_full(error) else "."
+        raise InputError(f"Cannot write in {folder}: {error.strerror}{advice}") from error
 
 
 def remove_scratch(folder: Path, idle_seconds: float) -> None:

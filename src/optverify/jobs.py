@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from optverify.errors import InputError
-from optverify.files import is_disk_full
+from optverify.files import MAKE_ROOM, is_disk_full
 from optverify.run_lock import part_of_run
 
 FORMAT, CLOCK = "%(asctime)s %(message)s", "%H:%M:%S"
-MAKE_ROOM = ". Make room and run the same command again; finished work is kept."
 
 
 @contextmanager

@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
+from optverify.errors import InputError
+from optverify.files import check_writable
+
 PACKAGE = Path(__file__).parent
 # Libraries keep caches in the home folder or, as numba does, beside their source.
 CACHES = {"XDG_CACHE_HOME": "", "MPLCONFIGDIR": "matplotlib", "NUMBA_CACHE_DIR": "numba"}
@@ -72,6 +75,10 @@ def main() -> None:
         return
     if mistakes := list(config_mistakes(sys.argv[1:])):
         sys.exit("\n".join(mistakes))
+    try:
+        check_writable(Path.cwd())  # Snakemake writes its caches before it reads the workflow
+    except InputError as error:
+        sys.exit(str(error))
     for variable, name in CACHES.items():
         os.environ.setdefault(variable, str(Path.cwd() / ".snakemake" / "caches" / name))
 

@@ -1,5 +1,7 @@
 import sys
+import tempfile
 from importlib import metadata
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +22,11 @@ def test_without_the_pipeline_extra_it_says_what_to_install(monkeypatch):
         metadata, "distributions", lambda name: () if name == "nlopt" else installed(name=name)
     )
     assert refusal(monkeypatch).endswith(": pip install 'optverify[pipeline]'")
+
+
+def test_a_disk_that_is_already_full_is_one_line(monkeypatch):
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda dir: Path("/dev/full").open("wb"))  # noqa: SIM115
+    assert "No space left on device. Make room" in refusal(monkeypatch)
 
 
 @pytest.mark.parametrize(

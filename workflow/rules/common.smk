@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import shlex
 import sys
@@ -7,10 +8,12 @@ from pathlib import Path
 from optverify.config import Config, resolve
 from optverify.config_files import user_settings
 from optverify.errors import InputError
-from optverify.files import remove_scratch
+from optverify.files import check_writable, remove_scratch
 from optverify.fingerprint import code_fingerprint
 from optverify.gpu import why_no_gpu
 from optverify.run_lock import begin_run, stop_if_replaced
+
+logging.raiseExceptions = False  # or a full disk gives a traceback for each line of Snakemake's log
 
 # Snakemake puts the interpreter's path into shell commands unquoted, so a space would split it.
 if shlex.quote(sys.executable) != sys.executable:
@@ -24,6 +27,7 @@ if workflow.is_main_process:
     # Not `configfile:`, whose reader lets a repeated key pass and takes the name `no` for False.
     folder, given = Path(workflow.basedir, "config"), workflow.config_settings
     try:
+        check_writable(Path.cwd())
         chosen = user_settings([folder / "config.yaml", *given.configfiles], given.config or {})
         SETTINGS, preset_line = resolve(chosen, folder / "presets")
     except InputError as error:
