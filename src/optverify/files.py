@@ -42,6 +42,7 @@ def is_disk_full(error: BaseException) -> bool:
 def check_writable(folder: Path) -> None:
     """By a trial, since the free space says nothing of quotas or permissions."""
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder) as trial:
             trial.write(bytes(2**17))
             os.fsync(trial.fileno())

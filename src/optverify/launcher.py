@@ -44,12 +44,18 @@ def missing_libraries() -> list[str]:
     return [name for name in wanted if not any(metadata.distributions(name=name))]
 
 
-def config_mistakes(arguments: list[str]) -> Iterator[str]:
-    """Those that Snakemake meets before it reads our workflow, and answers with a traceback."""
+def known_arguments() -> argparse.Namespace:
+    """The few of Snakemake's arguments that matter before it starts."""
     parser = argparse.ArgumentParser("optverify", add_help=False, allow_abbrev=False)
+    parser.add_argument("--help", "-h", action="store_true")
     parser.add_argument("--config", "-C", nargs="*", default=[])
     parser.add_argument("--configfile", "--configfiles", nargs="*", default=[], type=Path)
-    given = parser.parse_known_args(arguments)[0]
+    parser.add_argument("--directory", "-d", default=Path.cwd(), type=Path)
+    return parser.parse_known_args()[0]
+
+
+def config_mistakes(given: argparse.Namespace) -> Iterator[str]:
+    """Those that Snakemake meets before it reads our workflow, and answers with a traceback."""
     for path in given.configfile:
         try:
             path.read_text("utf-8")
@@ -70,17 +76,20 @@ def config_mistakes(arguments: list[str]) -> Iterator[str]:
 def main() -> None:
     if missing_libraries():
         sys.exit("The workflow needs more libraries: pip install 'optverify[pipeline]'")
-    if {"-h", "--help"} & set(sys.argv):
+    given = known_arguments()
+    if given.help:
         print(USAGE.format(settings=workflow_folder() / "config" / "README.md"))
         return
-    if mistakes := list(config_mistakes(sys.argv[1:])):
+    if mistakes := list(config_mistakes(given)):
         sys.exit("\n".join(mistakes))
     try:
-        check_writable(Path.cwd())  # Snakemake writes its caches before it reads the workflow
+        check_writable(given.directory)  # Snakemake writes its caches before it reads the workflow
     except InputError as error:
         sys.exit(str(error))
     for variable, name in CACHES.items():
-        os.environ.setdefault(variable, str(Path.cwd() / ".snakemake" / "caches" / name))
+        os.environ.setdefault(
+            variable, str(given.directory.absolute() / ".snakemake/caches" / name)
+        )
 
     from snakemake.cli import main as snakemake
 
