@@ -31,7 +31,7 @@ rule read_data:
     resources:
         **needs(minutes=5 if SETTINGS.data == "digits" else 30, mem_mb=1000 + 3 * DATA_MB),
     params:
-        data=SETTINGS.data,
+        data=lambda w: SETTINGS.data,  # in plain text, braces would be wildcards
         size=SETTINGS.image_size,
     script:
         "../scripts/read_data.py"

@@ -100,7 +100,7 @@ rule gather_stage2:
     resources:
         **TABLE_NEEDS,
     params:
-        config=SETTINGS.model_dump_json(),
+        config=lambda w: SETTINGS.model_dump_json(),  # in plain text, braces would be wildcards
         data=DATA,
         code=code_fingerprint("optverify.stage2.tables"),
     script:
