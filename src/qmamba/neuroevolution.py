@@ -77,9 +77,15 @@ class _Robot:
         import mujoco
 
         self._task, self._steps, self._advance = task, steps, mujoco.mj_step
-        self._world: Any = gymnasium.make(task.environment, **task.options).unwrapped
-        self.senses = self._world.observation_space.shape[0]
-        self.motors = self._world.action_space.shape[0]
+        # MuJoCo finds gymnasium's own files old-fashioned, and would log that in the user's folder.
+        handler = mujoco.get_mju_user_warning()
+        mujoco.set_mju_user_warning(lambda message: None)
+        try:
+            world: Any = gymnasium.make(task.environment, **task.options).unwrapped
+        finally:
+            mujoco.set_mju_user_warning(handler)
+        self._world = world
+        self.senses, self.motors = world.observation_space.shape[0], world.action_space.shape[0]
 
     def play(self, point: Array) -> float:
         task, world, advance = self._task, self._world, self._advance

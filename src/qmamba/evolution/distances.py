@@ -93,5 +93,5 @@ def mean_pairwise_distance(points: Points) -> float:
         row = np.float32(0)
         for i in range(member):
             row += np.sqrt(squares[i])
-        total += row
+        total += float(row)
     return 2 * total / (size * size)

@@ -38,7 +38,7 @@ class Episode:
 
     def step(self, bins: Sequence[int]) -> float:
         """Runs one generation with these bins, and returns its reward."""
-        settings = {
+        settings: Settings = {
             name: chosen / (BINS - 1) if count == BINS else chosen
             for (name, count), chosen in zip(self._parameters.items(), bins, strict=True)
         }

@@ -1,6 +1,7 @@
 """What the online controllers share: how their networks' outputs become actions."""
 
 from abc import abstractmethod
+from copy import deepcopy
 from itertools import pairwise
 from typing import Any
 
@@ -14,6 +15,7 @@ from qmamba.controller import Actor, Controller
 from qmamba.standardiser import Standardiser
 
 _MOST_DEVIATION = 0.7
+_TEACHING_DEVIATION = 0.14  # the least, when it collects data: about two bins
 _DEVIATION_BIAS = -3.0  # a new policy's deviation is close to the least allowed
 _REACH = 0.65  # of the mean, either side of 1/2: beyond [0, 1], so that the end bins can be reached
 
@@ -35,7 +37,8 @@ class Policy(Controller):
         self.register_buffer("continuous", continuous, persistent=False)
         self.register_buffer("barred", barred, persistent=False)
         self.standardiser = Standardiser()
-        self.least_deviation = 0.01  # training raises it, to keep exploring
+        self.least_deviation = _TEACHING_DEVIATION  # training sets its own
+        self.draws = False  # whether the actor draws its actions
         # The part of each output that is the same in every state. It learns at a rate of its own.
         self.offset = nn.Parameter(torch.zeros(barred.shape))
 
@@ -76,9 +79,17 @@ class Policy(Controller):
         def act(states: NDArray[np.float32], rewards: NDArray[np.float32]) -> NDArray[np.int64]:
             nonlocal memory
             outputs, memory = self(states[:, None], memory)
-            return self.mode(outputs[:, 0])
+            if not self.draws:
+                return self.mode(outputs[:, 0])
+            normal = torch.from_numpy(rng.standard_normal(outputs.shape, np.float32))
+            return self.bins(self.draw(outputs, normal))[:, 0]
 
         return act
+
+    def exploring(self) -> "Policy":
+        explorer = deepcopy(self)
+        explorer.draws, explorer.least_deviation = True, _TEACHING_DEVIATION
+        return explorer
 
     def _gaussian(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
         mean = 0.5 + _REACH * outputs[..., 0].tanh()
@@ -94,6 +105,6 @@ def perceptron(*widths: int) -> nn.Sequential:
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths[:-1]):
         layers += [nn.Linear(inputs, outputs), nn.ReLU()]
-    last = nn.Linear(*widths[-2:], bias=False)
+    last = nn.Linear(widths[-2], widths[-1], bias=False)
     last.weight.data *= 0.1
     return nn.Sequential(*layers, last)
