@@ -16,6 +16,9 @@ from qmamba.standardiser import Standardiser
 
 _MOST_DEVIATION = 0.7
 _TEACHING_DEVIATION = 0.14  # the least, when it collects data: about two bins
+# Parameters drawn in a generation of collecting; the rest take the mode. The conservative loss
+# shrinks Q at every drawn one, so with many the first parameters' Q would be lost in noise.
+_DRAWN_AT_ONCE = 3
 _DEVIATION_BIAS = -3.0  # a new policy's deviation is close to the least allowed
 _REACH = 0.65  # of the mean, either side of 1/2: beyond [0, 1], so that the end bins can be reached
 
@@ -82,7 +85,8 @@ class Policy(Controller):
             if not self.draws:
                 return self.mode(outputs[:, 0])
             normal = torch.from_numpy(rng.standard_normal(outputs.shape, np.float32))
-            return self.bins(self.draw(outputs, normal))[:, 0]
+            drawn = rng.random((*outputs.shape[:-1], 1)) < _DRAWN_AT_ONCE / len(self.choices)
+            return self.bins(self.draw(outputs, normal * torch.from_numpy(drawn)))[:, 0]
 
         return act
 
