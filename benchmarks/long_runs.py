@@ -1,6 +1,6 @@
 """Time per suggestion and memory of the default rules over a long run, beside Optuna's TPE.
 
-    python benchmarks/long_runs.py
+    python -m benchmarks.long_runs
 
 The objective is a rotated bowl with quartic walls, under noise and linear drift. Time is process
 time on one thread, for `ask` and `tell` together. TPE is timed on the same trials.

@@ -45,9 +45,10 @@ class Rival(Method):
         except (TypeError, ValueError, RuntimeError):
             point = np.empty(0)
         if point.shape != self.start.shape or not ((point >= 0) & (point <= 1)).all():
+            shown = " ".join(repr(given).split())
             raise InputError(
                 f"{self.reference}: {function} must return {len(self.start)} numbers from 0 to 1, "
-                f"but after {len(self.points)} trials it returned {given!r:.200}"
+                f"but after {len(self.points)} trials it returned {shown:.200}"
             )
         return point
 

@@ -1,0 +1,230 @@
+"""CPU time of TOBYQA's interfaces and stages, at the usual size and at ten times it.
+
+    python -m benchmarks.interfaces [--parts PART ...]
+
+Peers get the same objective, and run in the same process straight after us.
+"""
+
+import argparse
+import contextlib
+import itertools
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+import pandas as pd
+import pybobyqa
+import scipy.optimize
+from threadpoolctl import threadpool_limits
+
+import tobyqa
+from benchmarks.long_runs import DRIFT, LIMIT, landscape
+from optverify.config import Config, resolve
+from optverify.data.dataset import save_dataset
+from optverify.data.sources import read_digits
+from optverify.files import write_json
+from optverify.paper_suite.grid import run_grid
+from optverify.provenance import read_provenance
+from optverify.stage1.run import run_experiments
+from optverify.stage2.analysis import analyse
+from optverify.stage2.execute import execute
+from optverify.stage2.plan import benchmark_plan
+from optverify.stage2.tables import read_raw, write_table
+from tobyqa.arrays import Array
+
+Rows = Iterator[tuple[str, str, str, float]]  # interface, whose, size, seconds
+ROOT = Path(__file__).parents[1]
+N, TRIALS, NOISE = 6, 30, 0.01
+NAMES = [f"x{axis}" for axis in range(N)]
+SPACE = dict.fromkeys(NAMES, tobyqa.Float(-LIMIT, LIMIT))
+REPEATS = 5  # of the quick measurements, whose median is kept
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    def clock() -> float:
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    began = clock()
+    work()
+    return clock() - began
+
+
+def median_seconds(work: Callable[[], Any]) -> float:
+    return float(np.median([seconds(work) for _ in range(REPEATS)]))
+
+
+def drifting() -> Callable[[Array], float]:
+    height, calls, rng = landscape(N), itertools.count(), np.random.default_rng(0)
+    return lambda x: height(np.asarray(x)) + DRIFT * next(calls) + NOISE * rng.normal()
+
+
+def optimize(study: optuna.Study, trials: int) -> None:
+    f = drifting()
+    study.optimize(
+        lambda t: f(np.array([t.suggest_float(x, -LIMIT, LIMIT) for x in NAMES])), trials
+    )
+
+
+def imports(times: int, folder: Path) -> Rows:
+    for module in ("tobyqa", "optuna", "pybobyqa", "skopt") if times == 1 else ():
+        command = [sys.executable, "-c", f"import {module}"]
+        yield "import", module, "", median_seconds(partial(subprocess.run, command, check=True))
+
+
+def ask_and_tell(times: int, folder: Path) -> Rows:
+    trials, f = TRIALS * times, drifting()
+    optimizer, asking, telling = tobyqa.Optimizer(SPACE, trials), 0.0, 0.0
+    while optimizer.remaining:
+        asking += seconds(optimizer.ask)
+        (trial,) = optimizer.pending
+        telling += seconds(partial(optimizer.tell, trial, f(np.array([*trial.params.values()]))))
+    yield "ask", "tobyqa", f"{trials} trials", asking / trials
+    yield "tell", "tobyqa", f"{trials} trials", telling / trials
+    yield "recommend", "tobyqa", f"{trials} trials", seconds(optimizer.recommend)
+
+
+def samplers(times: int, folder: Path) -> Rows:
+    trials = TRIALS * times
+    for name, make in {
+        "tobyqa": partial(tobyqa.optuna.TobyqaSampler, budget=trials),
+        "Optuna TPE": optuna.samplers.TPESampler,
+        "Optuna GP": optuna.samplers.GPSampler,
+    }.items():
+        optimize(optuna.create_study(sampler=make(seed=0)), 12)  # pays for imports
+        study = optuna.create_study(sampler=make(seed=0))
+        spent = seconds(partial(optimize, study, trials))
+        yield "a trial in Optuna", name, f"{trials} trials", spent / trials
+
+
+def minimize(times: int, folder: Path) -> Rows:
+    budget, start = 10 * TRIALS * times, np.zeros(N)
+    solvers = {
+        "tobyqa": lambda f: tobyqa.minimize(f, start, budget=budget).nfev,
+        "Py-BOBYQA": lambda f: pybobyqa.solve(f, start, maxfun=budget, objfun_has_noise=True).nf,
+        "COBYQA": lambda f: (
+            scipy.optimize.minimize(f, start, method="COBYQA", options={"maxfev": budget}).nfev
+        ),
+    }
+    for name, solve in solvers.items():
+        began = time.process_time()
+        calls = solve(drifting())
+        yield "a call in minimize", name, f"budget {budget}", (time.process_time() - began) / calls
+
+
+def resume(times: int, folder: Path) -> Rows:
+    """From opening a journal to having the next trial."""
+    trials, f = TRIALS * times, drifting()
+    ours = partial(tobyqa.Optimizer, SPACE, trials + 1, journal=folder / "ours.jsonl")
+    with ours() as optimizer:
+        optimizer.run(
+            lambda params: f(np.array([*params.values()])), after=lambda: optimizer.remaining == 1
+        )
+    yield "resume", "tobyqa", f"{trials} trials", median_seconds(lambda: ours().ask())
+
+    def theirs(sampler: type) -> optuna.Study:
+        file = optuna.storages.journal.JournalFileBackend(str(folder / "theirs.jsonl"))
+        storage = optuna.storages.JournalStorage(file)
+        return optuna.create_study(
+            storage=storage, study_name="s", sampler=sampler(seed=0), load_if_exists=True
+        )
+
+    optimize(theirs(optuna.samplers.RandomSampler), trials)
+    space = dict.fromkeys(NAMES, optuna.distributions.FloatDistribution(-LIMIT, LIMIT))
+    for name, sampler in ("TPE", optuna.samplers.TPESampler), ("GP", optuna.samplers.GPSampler):
+        spent = median_seconds(lambda sampler=sampler: theirs(sampler).ask(dict(space)))
+        yield "resume", f"Optuna {name}", f"{trials} trials", spent
+
+
+def cpu_preset(**changes: Any) -> Config:
+    return resolve({"preset": "cpu", **changes}, ROOT / "config" / "presets")[0]
+
+
+def stage1(times: int, folder: Path) -> Rows:
+    usual = cpu_preset().stage1
+    size = cpu_preset(stage1={"cases": usual.cases * times, "runs": usual.runs * times}).stage1
+    spent = seconds(partial(run_experiments, size))
+    yield "Stage 1", "", f"{size.cases} cases, {size.runs} runs", spent
+
+
+def stage2(times: int, folder: Path) -> Rows:
+    """Seeds are separate jobs, so it is the length of a search that is multiplied."""
+    config = cpu_preset(trials=TRIALS * times, methods=["tobyqa"], monotone_methods=[])
+    save_dataset(read_digits(config.image_size), folder / "digits")
+    plan = benchmark_plan(config, "primary", 0).model_copy(update={"probe": False})
+    for state in ("new", "cached"):
+        spent = seconds(partial(execute, plan, folder / "digits", folder / "cache"))
+        yield f"a Stage 2 search, {state}", "", f"{config.trials} trials", spent
+
+
+def statistics(times: int, folder: Path) -> Rows:
+    """On the recorded GPU run, whose seeds are repeated under new numbers."""
+    record = ROOT / "results" / "recorded" / "gpu"
+    provenance = read_provenance(record)
+    count = len(provenance["config"]["seeds"])
+    provenance["config"]["seeds"] = list(range(count * times))
+    write_json(folder / "provenance.json", provenance)
+    for name, table in vars(read_raw(record)).items():
+        copies = [table.assign(seed=table.seed + count * copy) for copy in range(times)]
+        write_table(pd.concat(copies), folder / "stage2" / f"{name}.csv")
+    spent = seconds(partial(analyse, folder, folder))
+    yield "Stage 2's statistics", "", f"{count * times} seeds", spent
+
+
+def paper_suite(times: int, folder: Path) -> Rows:
+    """Every solver on one problem, with the preset's channels and largest budget."""
+    suite = cpu_preset().paper_suite
+    budget = max(suite.budgets) * times
+    grid = partial(run_grid, n=N, strides={budget: 65}, channels=suite.channels, seeds=1)
+    spent = seconds(lambda: [grid(solver, cache=folder) for solver in suite.solvers])
+    yield "a problem of the paper's suite", "", f"budget {budget}", spent
+
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        imports,
+        ask_and_tell,
+        samplers,
+        minimize,
+        resume,
+        stage1,
+        stage2,
+        statistics,
+        paper_suite,
+    )
+}
+
+
+def measure(part: str) -> pd.DataFrame:
+    rows = []
+    for times in (1, 10):
+        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(sys.stderr):
+            rows += PARTS[part](times, Path(folder))
+    return pd.DataFrame(rows, columns=["interface", "whose", "size", "seconds"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    os.environ["OMP_NUM_THREADS"] = "1"  # for torch, and for the processes that import
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        for part in parser.parse_args().parts:
+            table = measure(part).sort_values(["interface", "whose"], kind="stable")
+            print(
+                table.to_string(index=False, float_format="{:.3g}".format), end="\n\n", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()
