@@ -111,13 +111,13 @@ RECORDED = QMambaSettings(
     methods=METHODS,
     generations=50,
     checkpoints=5,
-    selection_runs=8,
+    selection_runs=6,
     runs=19,
     alg0=Budget(
-        seeds=tuple(range(8)), episodes=2000, trajectories=2000, updates=1000, batch_size=32
+        seeds=tuple(range(8)), episodes=1500, trajectories=3000, updates=1200, batch_size=32
     ),
-    alg1=Budget(seeds=(0, 1, 2), episodes=600, trajectories=600, updates=400, batch_size=32),
-    alg2=Budget(seeds=(0, 1, 2), episodes=600, trajectories=600, updates=400, batch_size=32),
+    alg1=Budget(seeds=(0, 1, 2), episodes=600, trajectories=1000, updates=600, batch_size=16),
+    alg2=Budget(seeds=(0, 1, 2), episodes=600, trajectories=1000, updates=600, batch_size=16),
     ablation_seeds=8,
     transfer=Transfer(seeds=8, tasks=get_args(Task), generations=50, steps=100, runs=1),
     job_size="seed",
