@@ -28,8 +28,21 @@ QMAMBA = {
     "The functions": "They are COCO's own instances, in the paper's dimensions, so the authors' "
     "digits cannot repeat. Four of the 16 training functions are held out to choose checkpoints; "
     "the authors' script tracks its best epoch on the test functions.",
-    "The rivals": "The authors publish no code for them. Ours follow each method's own "
-    "publication, and share one state, one set of actions and, within a group, one budget.",
+    "The network": "The Mamba block has its usual norm and residual; the authors' bare mixer "
+    "learns far more slowly. In Q-Mamba and Q-Transformer alike, each token carries a learned code "
+    "of the parameter being decided. The paper has none, and without it Q-Mamba gave all "
+    "parameters the same bin at our budget.",
+    "The Q-values": "The authors' code scales them along the whole episode, which sees the future. "
+    "We do not. Maxima are over valid bins only, and Q is learned in units of the rewards' root "
+    "mean square.",
+    "The training": "Every learned method sees the spread features as standardised logarithms. "
+    "For all six offline methods, batches are shuffled, gradients are clipped at 1, AdamW's second "
+    "β is 0.99, and a checkpoint is a running mean of the weights.",
+    "The teachers": "They draw about three parameters a generation at random when they collect "
+    "data, and take their most likely action when they are scored.",
+    "The rivals": "The authors publish no code for them. Ours follow each method in outline, and "
+    "share one state, one set of actions and, within a group, one budget. DT, DeMa, QDT and QT "
+    "predict bins; QDT and QT train an additive conservative critic alongside.",
     "The controls": "The paper has neither random control nor a tuned constant.",
     "The seeds": "The paper's table has 19 runs of each controller. We also repeat the training, "
     "and test over training seeds.",

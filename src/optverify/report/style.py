@@ -1,6 +1,7 @@
 """One look for every figure, and one colour for each method."""
 
-import zlib
+from functools import cache
+from itertools import cycle
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -46,7 +47,7 @@ COLOURS = {
     "gleet": INDIGO,
     "constant": BLACK,
 }
-SPARE_COLOURS = ("#117733", "#AA4499", "#661100", "#6699CC")
+SPARE_COLOURS = cycle(("#117733", "#AA4499", "#661100", "#6699CC", "#DDCC77", "#EE8866"))
 
 matplotlib.rcParams.update(
     {
@@ -64,8 +65,10 @@ matplotlib.rcParams.update(
 )
 
 
+@cache
 def colour(method: str) -> str:
-    return COLOURS.get(method, SPARE_COLOURS[zlib.crc32(method.encode()) % len(SPARE_COLOURS)])
+    """Users' own methods take the spare colours in turn, and keep them."""
+    return COLOURS.get(method) or next(SPARE_COLOURS)
 
 
 def plain(name: str) -> str:

@@ -26,3 +26,8 @@ def test_a_users_name_is_drawn_as_it_was_typed(draw):
     with matplotlib.rc_context({"svg.fonttype": "none"}):  # so that the drawn text can be read
         draw(ROWS, ROWS).savefig(image, format="svg")
     assert set(NAMES) <= set(map(unescape, re.findall(r">([^<]*)</text>", image.getvalue())))
+
+
+def test_users_methods_get_colours_of_their_own():
+    lines = plots.accuracy_against_trials(ROWS, ROWS).axes[0].lines
+    assert len({line.get_color() for line in lines}) == len(NAMES)
