@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,7 +8,8 @@ from optverify.config import Config, resolve
 from optverify.config_files import user_settings
 from optverify.errors import InputError
 
-PRESETS = Path(__file__).parents[2] / "config" / "presets"
+ROOT = Path(__file__).parents[2]
+PRESETS = ROOT / "config" / "presets"
 CLEAN = """\
 preset: cpu
 results: mes résultats
@@ -70,3 +73,12 @@ def test_the_home_folder_an_empty_file_and_the_order_of_layers(read):
 def test_a_file_that_cannot_be_read_as_meant_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_the_workflow_reads_a_configfile_this_way(tmp_path):
+    (tmp_path / "mine.yaml").write_text("rivals: {no: my_rival.Climber}\ntrials: 0", "utf-8-sig")
+    command = [sys.executable, "-m", "snakemake", "--dry-run", "--snakefile", ROOT / "Snakefile"]
+    command += ["--configfile", "mine.yaml", "--config", "preset=smoke", "trials=3"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 1 and "Traceback" not in run.stderr
+    assert "rivals.no: my_rival:Climber: importing it raised" in run.stderr

@@ -5,6 +5,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -57,6 +58,10 @@ def rival_class(reference: str) -> type[Method]:
     # Last on the path, so that a user's random.py cannot stand in for a library's module.
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
+    local = Path(f"{reference.partition(':')[0]}.py")
+    spec = find_spec(local.stem) if local.is_file() and "." not in local.stem else None
+    if spec and Path(spec.origin or "").resolve() != local.resolve():
+        raise InputError(f"{local} has the name of an installed module; rename the file")
     with _blamed(reference, "importing it"):
         found = resolve_name(reference)
     if not (isinstance(found, type) and issubclass(found, Method)):

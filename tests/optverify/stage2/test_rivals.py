@@ -124,6 +124,7 @@ def test_an_edit_between_plan_and_search_is_refused(write, configure):
         ({"rivals": {"a": "my_rival:np"}}, "is not a subclass of"),
         ({"rivals": {"a": "my_rival:Method"}}, "abstract"),
         ({"rivals": {"a": "odd:Odd"}}, r"importing it raised ZeroDivisionError.*odd.py, line 2"),
+        ({"rivals": {"a": "random:Climber"}}, "random.py has the name of an installed module"),
         ({"rivals": {"random": "my_rival:Climber"}}, "a built-in method has this name"),
         ({"rivals": {"=1+1": "my_rival:Climber"}}, "a name is one line"),
         ({"method_settings": {"a": {"stp": 1}}}, "unexpected keyword argument 'stp'"),
@@ -131,7 +132,7 @@ def test_an_edit_between_plan_and_search_is_refused(write, configure):
     ],
 )
 def test_a_rival_that_cannot_be_made_is_one_error_in_the_config(write, configure, changes, message):
-    write({"odd.py": "\n1 / 0"})
+    write({"odd.py": "\n1 / 0", "random.py": MODULE})
     with pytest.raises(InputError, match=message) as error:
         configure(**{"rivals": {"a": "my_rival:Climber"}} | changes)
     assert len(str(error.value).splitlines()) == 2
