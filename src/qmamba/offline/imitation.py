@@ -49,11 +49,16 @@ class Imitator(Learner):
             wanted.sub_(torch.as_tensor(rewards, device=device)).clamp_(min=0)
             goal, state = self._prompt(wanted, torch.as_tensor(states, device=device))
             step(goal + time)
-            bins = self._policy(step(state + time)).argmax(-1)
+            bins = self.decided(self._policy(step(state + time)))
             step(self._action(bins) + time)
             return bins.cpu().numpy()
 
         return act
+
+    def decided(self, policy: Tensor) -> Tensor:
+        """The mean of a continuous parameter, as DT's regression gives, and a choice's mode."""
+        mean = policy.exp() @ torch.arange(BINS, dtype=policy.dtype, device=policy.device)
+        return torch.where(self.barred[:, -1] == 0, mean.round().long(), policy.argmax(-1))
 
     def _time(self, generation: Tensor, generations: int) -> Tensor:
         return self.embed_time(generation[:, None] / generations)

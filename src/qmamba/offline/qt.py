@@ -7,7 +7,7 @@ from qmamba.offline.dt import DecisionTransformer
 from qmamba.offline.imitation import returns_to_go
 from qmamba.offline.learner import taken
 
-Q_WEIGHT = 1.0  # η
+Q_WEIGHT = 100.0  # η; 50 and 200 did best on the validation functions, of 1, 10, 50 and 200
 
 
 class QT(DecisionTransformer):

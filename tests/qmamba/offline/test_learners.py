@@ -79,13 +79,15 @@ def test_relabelled_returns_follow_their_recursion():
 
 
 @pytest.mark.parametrize("method", OFFLINE)
-def test_acting_picks_what_training_would_rate_highest(method):
+def test_acting_picks_what_the_training_pass_would(method):
     learner, data = scrambled(method, "alg2"), noise("alg2", 3, 6)
     act = learner.actor(3, 6, np.random.default_rng(0))
     before = np.pad(data.rewards, ((0, 0), (1, 0)))
     actions = np.stack([act(data.states[:, t], before[:, t]) for t in range(6)], 1)
     assert (actions < choices("alg2")).all()
-    assert (scores(learner, data.states, actions, data.rewards).argmax(-1).numpy() == actions).all()
+    seen = scores(learner, data.states, actions, data.rewards)
+    expected = learner.decided(seen) if isinstance(learner, Imitator) else seen.argmax(-1)
+    assert np.array_equal(actions, expected)
 
 
 @pytest.mark.parametrize("method", OFFLINE)

@@ -126,5 +126,5 @@ def test_acting_equals_reading_whole_episodes_and_only_an_explorer_draws(kind, a
         for actor in (policy.exploring().actor(20, 4, rng), policy.actor(20, 4, rng))
     )
     assert (acted == policy.mode(policy(states)[0].detach())).all()
-    assert (explored != acted).mean() > 0.1
+    assert 0.3 < (explored != acted).sum(-1).mean() <= 3
     assert ((explored >= 0) & (explored < policy.choices)).all()
