@@ -30,7 +30,9 @@ def collect(
         for first in range(0, len(own), EPISODES_AT_ONCE):
             batch = own[first : first + EPISODES_AT_ONCE]
             posed = [problems[index] for index in problem[batch]]
-            batches.append(rollout(controller.exploring(), posed, seeds[batch].tolist(), generations))
+            batches.append(
+                rollout(controller.exploring(), posed, seeds[batch].tolist(), generations)
+            )
             order.append(batch)
     return joined(batches)[np.argsort(np.concatenate(order))]
 

@@ -34,7 +34,7 @@ class CompiledScan(torch.autograd.Function):
     def backward(context: Any, *grad_y: Tensor) -> tuple[Tensor, ...]:
         inputs = context.saved_tensors
         grads = tuple(torch.zeros_like(tensor) for tensor in inputs)
-        scan_kernels.backward(*_arrays(*inputs, grad_y[0].contiguous()), _arrays(*grads))
+        scan_kernels.backward(*_arrays(*inputs, grad_y[0].contiguous(), *grads))
         return grads
 
 

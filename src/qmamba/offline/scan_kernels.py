@@ -47,10 +47,13 @@ def backward(
     b: Floats,
     c: Floats,
     grad_y: Floats,
-    grads: tuple[Floats, Floats, Floats, Floats, Floats],
+    grad_x: Floats,
+    grad_delta: Floats,
+    grad_a: Floats,
+    grad_b: Floats,
+    grad_c: Floats,
 ) -> None:
-    """Adds to `grads`. One channel's states at a time are computed again, so they stay in cache."""
-    grad_x, grad_delta, grad_a, grad_b, grad_c = grads
+    """The last five start at 0. States are recomputed a channel at a time, to stay in cache."""
     batch, length, channels = x.shape
     size = a.shape[1]
     decays = np.empty((length, size), f32)

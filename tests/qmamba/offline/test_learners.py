@@ -170,3 +170,19 @@ def test_training_repeats_with_its_seed_and_leaves_the_global_generator_alone():
     assert torch.equal(first, again)
     assert not torch.equal(first, other)
     assert torch.equal(before, torch.random.get_rng_state())
+
+
+@pytest.mark.parametrize("method", OFFLINE)
+def test_the_loss_keeps_to_the_learners_device(method):
+    """torch's meta device stands in for a GPU: it too refuses to mix with the CPU's tensors."""
+    learner, data = blank(method, "alg1").to("meta"), noise("alg1", 2, 3)
+    parts = data.states, data.actions.astype(int), data.rewards
+    learner.loss(*(torch.as_tensor(part, device="meta") for part in parts)).backward()
+    assert all(weight.grad.is_meta for weight in learner.parameters())
+
+
+def test_a_loss_that_overflows_leaves_the_weights_finite():
+    learner = trained(
+        "q-mamba", noise("alg0", 4, 3), updates=3, batch_size=4, seed=0, last_weight=1e38
+    )
+    assert all(weight.isfinite().all() for weight in learner.parameters())
