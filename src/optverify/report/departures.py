@@ -28,6 +28,9 @@ QMAMBA = {
     "The functions": "They are COCO's own instances, in the paper's dimensions, so the authors' "
     "digits cannot repeat. Four of the 16 training functions are held out to choose checkpoints; "
     "the authors' script tracks its best epoch on the test functions.",
+    "The algorithms": "Every episode starts with a full population, and the sharing actions act; "
+    "in the authors' code neither is so. A child equal to its parent is not evaluated again, so "
+    "controllers have equal generations and not equal evaluations.",
     "The network": "The Mamba block has its usual norm and residual; the authors' bare mixer "
     "learns far more slowly. In Q-Mamba and Q-Transformer alike, each token carries a learned code "
     "of the parameter being decided. The paper has none, and without it Q-Mamba gave all "
@@ -42,7 +45,11 @@ QMAMBA = {
     "data, and take their most likely action when they are scored.",
     "The rivals": "The authors publish no code for them. Ours follow each method in outline, and "
     "share one state, one set of actions and, within a group, one budget. DT, DeMa, QDT and QT "
-    "predict bins; QDT and QT train an additive conservative critic alongside.",
+    "predict bins and act on the mean of a continuous parameter; QDT and QT train an additive "
+    "conservative critic alongside. The online methods have raised learning rates and share one "
+    "way of exploring; GLEET has a token for each parameter, not for each individual.",
+    "The transfer": "The robots are gymnasium's v5, with Ant's contacts left out as in the v4 of "
+    "the authors' script. The paper calls the results comparable; the margin for that is ours.",
     "The controls": "The paper has neither random control nor a tuned constant.",
     "The seeds": "The paper's table has 19 runs of each controller. We also repeat the training, "
     "and test over training seeds.",
