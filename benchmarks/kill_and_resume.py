@@ -23,6 +23,7 @@ import pandas as pd
 from optverify.files import SCRATCH
 
 Start = Callable[[], subprocess.Popen[Any]]  # begins the workflow in a process group of its own
+LONGEST_DELAY = 3.0  # seconds; with more, a run that goes faster than the unbroken one ends first
 
 
 @dataclass(frozen=True)
@@ -41,21 +42,26 @@ def finished_files(results: Path) -> Iterator[str]:
 
 
 def random_moments(unbroken: Path, count: int, seed: int) -> list[Moment]:
-    """Uniform over the duration of the run that was made in the folder `unbroken`."""
+    """Spread at random over the duration of the run that was made in the folder `unbroken`."""
     began = (unbroken / ".snakemake" / "began").stat().st_mtime
     written = sorted(Path(file).stat().st_mtime for file in finished_files(unbroken / "results"))
     rng = random.Random(seed)
     moments = []
     for number, instant in enumerate(sorted(rng.uniform(began, written[-1]) for _ in range(count))):
         before = [began, *(when for when in written if when <= instant)]
-        moments.append(Moment(len(before) - 1, instant - before[-1], number % 2 == 1))
+        delay = min(instant - before[-1], LONGEST_DELAY)
+        moments.append(Moment(len(before) - 1, delay, number % 2 == 1))
     return moments
 
 
 def kill_at(moment: Moment, start: Start, results: Path) -> bool:
     """False if the run had ended by then."""
+    earlier = _tickets(results)
     process = start()
-    while process.poll() is None and len(list(finished_files(results))) < moment.files:
+    # Waits for the run to begin too, or half of the kills would land while Snakemake is loading.
+    while process.poll() is None and (
+        _tickets(results) <= earlier or len(list(finished_files(results))) < moment.files
+    ):
         time.sleep(0.1)
     try:
         status = process.wait(moment.delay)
@@ -95,6 +101,10 @@ def tables(results: Path) -> dict[str, str]:
 
 def differing(one: dict[str, str], other: dict[str, str]) -> list[str]:
     return sorted({name for name, _ in one.items() ^ other.items()})
+
+
+def _tickets(results: Path) -> set[Path]:
+    return set(results.glob("*/.locks/ticket-*"))
 
 
 def _cache_entries(results: Path) -> dict[str, int]:
