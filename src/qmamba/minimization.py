@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import Bounds, OptimizeResult
 
@@ -42,7 +43,9 @@ def minimize(
 
     problem = Problem("fun", len(low), costs)
     episodes = Episodes(controller.algorithm, [problem], [seed], generations)
-    run = episodes.run(actor_for(controller, [seed], generations))
+    # Only the actor, since `fun` may need gradients of its own.
+    actor = torch.inference_mode()(actor_for(controller, [seed], generations))
+    run = episodes.run(actor)
     success = bool(np.isfinite(episodes.best_costs[0]))
     return OptimizeResult(
         x=placed(episodes.best_points[0]),
