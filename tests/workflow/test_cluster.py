@@ -1,6 +1,7 @@
 """What Snakemake would ask of Slurm, and what a job does on its node, tried with no cluster."""
 
 import re
+from base64 import urlsafe_b64encode
 from pathlib import Path
 
 import pytest
@@ -37,14 +38,21 @@ def test_every_submitted_rule_asks_for_time_and_memory_and_only_trainings_for_a_
     assert {"suite", "stage2_tables", "qmamba_tables"} == set(re.findall(r"Group job (\w+)", plan))
 
 
-def test_a_job_takes_the_settings_of_the_run_that_submitted_it_and_stops_if_that_is_replaced(clone):
+def test_a_job_takes_its_runs_settings_is_vouched_for_by_that_run_alone_and_ends_with_it(new_clone):
+    clone = new_clone()
     ticket = clone.root / "ticket"
     ticket.touch()
     handed = {
-        "OPTVERIFY_SETTINGS": resolve({"preset": "gpu"}, PRESETS)[0].model_dump_json(),
+        "OPTVERIFY_SETTINGS": resolve({"preset": "smoke"}, PRESETS)[0].model_dump_json(),
         "OPTVERIFY_RUN": str(ticket),
     }
-    job = ["stage1", "-n", "--mode", "remote", "--cores", "1"]
-    assert "results/gpu/stage1" in clone.run(*job, config=["preset=auto"], **handed)
+    output = "results/smoke/paper_suite/jobs/cubic-n6.json"
+    begun = clone.root / ".snakemake" / "incomplete" / urlsafe_b64encode(output.encode()).decode()
+    begun.parent.mkdir(parents=True)
+    begun.write_text("{}")  # as the submitting process marks a job
+
+    job = [output, "--mode", "remote", "--cores", "1", "--no-hooks", "--ignore-incomplete"]
+    clone.run(*job, config=["preset=auto"], **handed)
+    assert (clone.root / output).exists() and begun.exists()
     ticket.unlink()
     assert "a later one has replaced" in clone.run(*job, succeeds=False, **handed)

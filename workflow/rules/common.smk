@@ -5,6 +5,8 @@ import shlex
 import sys
 from pathlib import Path
 
+from snakemake.settings.types import SharedFSUsage
+
 from optverify.config import Config, resolve
 from optverify.config_files import user_settings
 from optverify.errors import InputError
@@ -37,6 +39,10 @@ if workflow.is_main_process:
 else:
     stop_if_replaced()
     SETTINGS = Config.model_validate_json(os.environ[HANDED_DOWN])
+    # Or the job would mark its output as finished without noting the settings. If the submitting
+    # process had been killed, no change would ever outdate that output.
+    sharing = workflow.storage_settings
+    sharing.shared_fs_usage = set(sharing.shared_fs_usage) - {SharedFSUsage.PERSISTENCE}
 
 OUT = f"{SETTINGS.results}/{SETTINGS.preset}"
 LOGS = f"{OUT}/logs"

@@ -6,10 +6,6 @@ local-cores: 1
 retries: 2  # each goes on from the cache, with twice the time and memory
 latency-wait: 60  # a shared file system may show a new file late
 slurm-pass-command-as-script: true  # so that settings go through one shell, not two
-# All but `persistence`. A job that shared it would mark its output as finished without noting the
-# settings, and if the submitting process had been killed, that output would never be outdated.
-shared-fs-usage:
-  [input-output, software-deployment, software-deployment-cache, sources, source-cache, storage-local-copies]
 # Short jobs that feed one another share a submission. Do not add `group-components`: after a
 # checkpoint, Snakemake 9.27 merges the groups a second time, and jobs run twice or never.
 groups:
