@@ -4,14 +4,14 @@ import errno
 import json
 import os
 import tempfile
-import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from optverify.errors import InputError
+from optverify.run_lock import run_name
 
 SCRATCH = ".unfinished-"
 MAKE_ROOM = ". Make room and run the same command again; finished work is kept."
@@ -21,7 +21,7 @@ MAKE_ROOM = ". Make room and run the same command again; finished work is kept."
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f"{SCRATCH}{uuid.uuid4().hex}.{path.name}")
+    scratch = path.with_name(f"{SCRATCH}{run_name()}.{uuid.uuid4().hex}.{path.name}")
     try:
         yield scratch
         with scratch.open("rb+") as written:
@@ -51,12 +51,13 @@ def check_writable(folder: Path) -> None:
         raise InputError(f"Cannot write in {folder}: {error.strerror}{advice}") from error
 
 
-def remove_scratch(folder: Path, idle_seconds: float) -> None:
-    """Delete what killed writers left under `folder`, if it has not been written for that long."""
-    for scratch in folder.rglob(f"{SCRATCH}*"):
-        with suppress(FileNotFoundError):  # its writer was alive, and has just renamed it
-            if time.time() - scratch.stat().st_mtime >= idle_seconds:
-                scratch.unlink()
+def remove_scratch(folder: Path) -> None:
+    """For a run that has just begun: delete what its killed forerunners left under `folder`.
+
+    Runs of other presets may be writing to the same cache, and their files stay.
+    """
+    for scratch in folder.rglob(f"{SCRATCH}{run_name()}.*"):
+        scratch.unlink()
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -40,6 +40,11 @@ def begin_run(folder: Path) -> None:
     os.environ[TICKET] = str(ticket)
 
 
+def run_name() -> str:
+    """The name of the folder that this process's run has taken; empty outside a run."""
+    return Path(os.environ[TICKET]).parents[1].name if TICKET in os.environ else ""
+
+
 @contextmanager
 def part_of_run() -> Iterator[None]:
     """For a job: the next run waits for this block, and the process ends when that run begins."""

@@ -1,11 +1,11 @@
 import errno
 import os
-import time
 
 import pytest
 
 from optverify.errors import InputError
-from optverify.files import SCRATCH, read_json, remove_scratch, write_json
+from optverify.files import read_json, remove_scratch, replacing, write_json
+from optverify.run_lock import TICKET
 
 
 def test_a_full_disk_keeps_the_old_file_and_names_it(tmp_path, monkeypatch):
@@ -20,14 +20,19 @@ def test_a_full_disk_keeps_the_old_file_and_names_it(tmp_path, monkeypatch):
     assert read_json(path) == "old" and list(tmp_path.iterdir()) == [path]
 
 
-def test_only_idle_scratch_files_are_removed(tmp_path):
-    (tmp_path / "deep").mkdir()
-    idle, busy, own = (tmp_path / "deep" / n for n in (f"{SCRATCH}1", f"{SCRATCH}2", ".notes"))
-    for path, age in ((idle, 200), (busy, 0), (own, 200)):
-        path.touch()
-        os.utime(path, (time.time() - age,) * 2)
-    remove_scratch(tmp_path, idle_seconds=100)
-    assert set((tmp_path / "deep").iterdir()) == {busy, own}
+def test_a_run_removes_the_scratch_files_of_its_own_preset_only(tmp_path, monkeypatch):
+    def join(preset):
+        monkeypatch.setenv(TICKET, f"results/{preset}/.locks/ticket")
+
+    writers, scratch = {}, {}
+    for preset in ("cpu", "cifar-cpu"):
+        join(preset)
+        writers[preset] = replacing(tmp_path / "cache" / "entry.json")
+        scratch[preset] = writers[preset].__enter__()
+        scratch[preset].touch()
+    join("cpu")
+    remove_scratch(tmp_path)
+    assert list((tmp_path / "cache").iterdir()) == [scratch["cifar-cpu"]]
 
 
 def test_a_damaged_file_is_named(tmp_path):

@@ -16,7 +16,9 @@ SMALL = (
     "monotone_methods=[]",
     "scenarios=[monotone]",
     "training={steps: 8}",
+    "seeds=[100]",
 )
+RAW = "results/smoke/stage2/scores.csv"  # as a target, it spares the analysis
 
 
 @pytest.fixture(scope="module")
@@ -45,40 +47,40 @@ def test_a_one_core_run_that_is_killed_again_and_again_ends_with_the_same_tables
     """The quick form of benchmarks/kill_and_resume.py: in Stage 1, and twice in a search."""
     other = new_clone()
     shutil.rmtree(other.root / "results" / "recorded")
-    litter = other.out / "stage2" / f"{SCRATCH}0.trials.csv"
+    litter = other.root / "results" / "cache" / f"{SCRATCH}smoke.0.entry.json"
     litter.parent.mkdir(parents=True)
     litter.touch()
     moments = [Moment(1, 0, True), Moment(30, 0, False), Moment(45, 0, True)]
     start = partial(other.start, "--cores", "1", "stage2", config=SMALL, output=None)
     assert kill_and_resume(moments, start, other.root / "results") == (3, [])
     assert len(tables(other.out)) > 25 and not differing(tables(other.out), tables(clone.out))
-    assert not list(other.out.rglob(f"{SCRATCH}*"))
+    assert not list(other.root.rglob(f"{SCRATCH}*"))
 
 
 def test_adding_a_seed_trains_only_that_seed(clone):
     before, scores = clone.trainings(), clone.table("scores")
-    output = clone.run("stage2", config=[*SMALL, "seeds=[100,101,102]"])
-    assert "seed 102" in output and "seed 100" not in output and "seed 101" not in output
+    output = clone.run(RAW, config=[*SMALL, "seeds=[100,101]"])
+    assert "seed 101" in output and "seed 100" not in output
     assert before.items() < clone.trainings().items()
-    assert clone.table("scores").query("seed < 102").equals(scores)
-    clone.run("stage2", config=SMALL)
+    assert clone.table("scores").query("seed == 100").equals(scores)
+    clone.run(RAW, config=SMALL)
     assert clone.table("scores").equals(scores)
 
 
 def test_a_change_reaches_every_scenario_even_if_snakemakes_records_are_lost(clone):
     both = [*SMALL, "scenarios=[monotone,static]"]
-    clone.run("stage2", config=both)
-    clone.run("stage2", config=[*both, "methods=[random,start]"])
+    clone.run(RAW, config=both)
+    clone.run(RAW, config=[*both, "methods=[random,start]"])
     assert set(clone.table("scores").method) == {"random", "start"}
     shutil.rmtree(clone.root / ".snakemake")
-    clone.run("stage2", config=SMALL)
+    clone.run(RAW, config=SMALL)
     assert set(clone.table("scores").method) == {"tobyqa-trust-region", "random"}
 
 
 def test_a_change_to_the_optimizer_reruns_it_but_not_its_rival(clone):
     before = clone.table("trials").set_index("method")
     clone.edit("tobyqa/rules/centred.py", "probes(domain, radius)", "probes(domain, radius / 2)")
-    output = clone.run("stage2", config=SMALL)
+    output = clone.run(RAW, config=SMALL)
     after = clone.table("trials").set_index("method")
     assert not after.loc["tobyqa-trust-region"].equals(before.loc["tobyqa-trust-region"])
     assert after.loc["random"].equals(before.loc["random"]) and "random: done" not in output
@@ -87,5 +89,5 @@ def test_a_change_to_the_optimizer_reruns_it_but_not_its_rival(clone):
 def test_a_change_to_the_trainer_leaves_no_old_result(clone):
     before = clone.table("trials").loss
     clone.edit("optverify/training/flat_sgd.py", "NORM_GAIN = 8.0", "NORM_GAIN = 1.0")
-    clone.run("stage2", config=SMALL)
+    clone.run(RAW, config=SMALL)
     assert (clone.table("trials").loss != before).all()

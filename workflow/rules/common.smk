@@ -73,7 +73,4 @@ onstart:
         begin_run(Path(OUT))
     except (InputError, OSError) as error:
         sys.exit(str(error))
-    remove_scratch(Path(OUT), idle_seconds=0)
-    remove_scratch(
-        Path(SETTINGS.results), idle_seconds=3600
-    )  # other presets' runs write here too
+    remove_scratch(Path(SETTINGS.results))
