@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -60,6 +62,15 @@ def test_the_report_needs_nothing_else_and_has_no_broken_link(smoke):
 
 def test_a_second_run_does_nothing(smoke):
     assert "Nothing to be done" in smoke.run()
+
+
+def test_the_manuals_rule_graph_is_the_workflows(smoke):
+    graph = smoke.run("--rulegraph", "mermaid-js")
+    rules = dict(re.findall(r"(id\d+)\[(\w+)\]", graph))
+    edges = {(rules[a], rules[b]) for a, b in re.findall(r"(id\d+) --> (id\d+)", graph)}
+    manual = (Path(__file__).parents[2] / "docs" / "workflow.md").read_text("utf-8")
+    drawn = set(re.findall(r"(\w+) --> (\w+)", manual))
+    assert drawn == {edge for edge in edges if "recorded" not in edge[0]}
 
 
 def test_snakemakes_own_report_builds(smoke):
