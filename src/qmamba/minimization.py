@@ -8,6 +8,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import Bounds, OptimizeResult
 
+from qmamba.arguments import check_counts
 from qmamba.controller import Controller
 from qmamba.problems import BOUND, Problem
 from qmamba.rollout import Episodes, actor_for
@@ -24,14 +25,18 @@ def minimize(
 ) -> OptimizeResult:
     """Runs the controller's algorithm on `fun` inside `bounds`, a (low, high) pair per variable.
 
-    With `vectorized`, `fun` takes an (n, d) array and returns n values. A value that is NaN or
-    infinite counts as the worst. Beside SciPy's fields the result has `history`, the best value at
-    the start and after each generation, and `actions`, the bins that the controller chose.
+    With `vectorized`, `fun` takes an (n, d) array and returns n values. A value that is NaN,
+    infinite or masked counts as the worst.
+
+    Beside SciPy's fields the result has `history`, the best value at the start and after each
+    generation, and `actions`, the bins that the controller chose.
     """
     if not isinstance(controller, Controller):
         raise TypeError(
             f"controller must come from qmamba.train or qmamba.load, not {controller!r}"
         )
+    check_counts(0, seed=seed)
+    check_counts(1, generations=generations)
     low, high = _box(bounds)
 
     def placed(points: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -39,7 +44,9 @@ def minimize(
         return np.clip(low * (1 - share) + high * share, low, high)
 
     def costs(points: NDArray[np.float64]) -> ArrayLike:
-        return fun(placed(points)) if vectorized else [_number(fun(x)) for x in placed(points)]
+        if vectorized:
+            return np.ma.asarray(fun(placed(points)), dtype=float).filled(np.nan)
+        return [_number(fun(x)) for x in placed(points)]
 
     problem = Problem("fun", len(low), costs)
     episodes = Episodes(controller.algorithm, [problem], [seed], generations)
@@ -72,6 +79,8 @@ def _box(bounds: ArrayLike | Bounds) -> tuple[NDArray[np.float64], NDArray[np.fl
 
 
 def _number(value: Any) -> float:
+    if np.ma.is_masked(value):  # it would read as 0
+        return np.nan
     try:
         return float(value.item() if hasattr(value, "item") else value)
     except (TypeError, ValueError) as error:

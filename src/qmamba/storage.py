@@ -18,9 +18,11 @@ LARGEST_FILE = 2**24  # bytes; a controller takes about 2**15
 
 def save(controller: Controller, path: str | os.PathLike[str]) -> None:
     """An earlier file at `path` is replaced only once the new one is whole."""
+    if not isinstance(controller, Controller):
+        raise TypeError(f"save takes a controller and then a path, not {controller!r:.80}")
     label = {"format": FORMAT, "method": method_of(controller), "algorithm": controller.algorithm}
     tensors = {name: tensor.cpu().contiguous() for name, tensor in controller.state_dict().items()}
-    path = Path(path)
+    path = Path(path).expanduser()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
     try:
@@ -31,7 +33,10 @@ def save(controller: Controller, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Controller:
-    if Path(path).stat().st_size > LARGEST_FILE:
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    if path.stat().st_size > LARGEST_FILE:
         raise ValueError(f"{path} is no controller: it is larger than {LARGEST_FILE:,} bytes")
     try:
         with safetensors.safe_open(path, "pt") as stored:

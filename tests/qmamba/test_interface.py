@@ -1,0 +1,176 @@
+import json
+import pickle
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from scipy.optimize import Bounds
+
+import qmamba
+from qmamba.controls import ConstantControl
+from qmamba.dataset import collect, mixed
+from qmamba.problems import bbob
+from qmamba.registry import CONTROLS, OFFLINE, ONLINE, blank
+from qmamba.selection import best_checkpoint, evaluate
+
+TINY = {"generations": 4, "teacher_episodes": 8, "trajectories": 12, "updates": 5}
+
+
+def constant(*bins):
+    controller = ConstantControl("alg0")
+    controller.bins[:] = torch.tensor(bins)
+    return controller
+
+
+GOOD, IDLE = constant(10, 5, 15), constant(0, 0, 0)
+
+
+def bowl(x):
+    return ((x - [300, -0.002, 7]) ** 2 / [1e6, 1e-4, 1]).sum(axis=-1) - 50
+
+
+BOX = [(0, 1000), (-0.01, 0.0), (7, 7)]
+
+
+def test_minimize_works_in_the_users_units():
+    seen = []
+    result = qmamba.minimize(lambda x: seen.append(x.copy()) or bowl(x), BOX, GOOD, generations=100)
+    low, high = np.transpose(BOX)
+    assert ((low <= seen) & (seen <= high)).all()
+    assert result.nfev == len(seen)
+    assert result.fun == bowl(result.x) == result.history[-1] == min(map(bowl, seen))
+    np.testing.assert_allclose(result.x, [300, -0.002, 7], rtol=0.02)
+    at_once = qmamba.minimize(bowl, Bounds(low, high), GOOD, generations=100, vectorized=True)
+    assert np.array_equal(at_once.x, result.x)
+
+
+def test_failed_evaluations_are_never_the_answer():
+    result = qmamba.minimize(lambda x: np.nan if x[0] < 0 else x[0], [(-1, 1)], GOOD)
+    assert result.success
+    assert 0 <= result.fun < 0.01
+    assert not qmamba.minimize(lambda x: np.nan, [(-1, 1)], GOOD, generations=3).success
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_a_masked_value_is_a_failure_and_not_zero(vectorized):
+    def root(x):
+        return np.ma.sqrt(x[..., 0]) + 1
+
+    assert qmamba.minimize(root, [(-1, 1)], GOOD, generations=3, vectorized=vectorized).fun >= 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"bounds": (0, 1)}, "pair per variable"),
+        ({"bounds": [(0, 1), (3, 2)]}, r"bounds\[1\]"),
+        ({"bounds": [(0, None)]}, r"bounds\[0\] must be finite"),
+        ({"fun": lambda x: None}, "one number"),
+        ({"fun": lambda x: x}, "one number"),
+        ({"controller": "alg0.safetensors"}, "qmamba.load"),
+        ({"generations": 1e2}, "generations must be a whole number"),
+    ],
+)
+def test_bad_arguments_are_named(changes, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        qmamba.minimize(**{"fun": bowl, "bounds": BOX, "controller": GOOD} | changes)
+
+
+@pytest.mark.parametrize("method", [*OFFLINE, *ONLINE, *CONTROLS])
+def test_a_saved_controller_acts_as_before(method, tmp_path):
+    controller, path = blank(method, "alg1"), tmp_path / "new folder" / "é.safetensors"
+    generator = torch.Generator().manual_seed(0)
+    for weight in controller.parameters():
+        weight.data += 0.3 * torch.randn(weight.shape, generator=generator)
+    qmamba.save(controller, path)
+    before, after = (evaluate(c, [bbob(15)], [0], 3) for c in (controller, qmamba.load(path)))
+    assert np.array_equal(before.actions, after.actions)
+
+
+class Payload:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_loading_runs_no_code_and_refuses_what_is_no_controller(tmp_path):
+    path, witness = tmp_path / "controller", tmp_path / "ran"
+    qmamba.save(GOOD, path)
+    whole, weights = path.read_bytes(), GOOD.state_dict()
+
+    def labelled(**changes):
+        label = {"format": 1, "method": "constant", "algorithm": "alg0"} | changes
+        return safetensors.torch.save(weights, {"qmamba": json.dumps(label)})
+
+    for content, message in [
+        (pickle.dumps(Payload(witness)), "cannot be read"),
+        (whole[:-3], "cannot be read"),
+        (safetensors.torch.save(weights), "lacks"),
+        (labelled(format=2), "format 2"),
+        (labelled(method="os.system"), "is none of"),
+        (labelled(algorithm="alg2"), "size mismatch"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match=message):
+            qmamba.load(path)
+    assert not witness.exists()
+
+
+def test_the_best_checkpoint_is_kept_though_training_goes_on():
+    def checkpoints():
+        live = constant(0, 0, 0)
+        for stage in IDLE, GOOD, IDLE:
+            live.load_state_dict(stage.state_dict())
+            yield live
+
+    selection = best_checkpoint(checkpoints(), [bbob(14)], [0, 1], 10)
+    assert torch.equal(selection.controller.bins, GOOD.bins)
+    assert np.argmax(selection.scores) == 1
+
+
+def test_the_data_set_is_balanced_and_mixed_by_its_share():
+    low = qmamba.Problem("low", 2, lambda x: (x**2).sum(1))
+    high = qmamba.Problem("high", 2, lambda x: (x**2).sum(1) + 1000)
+    taught = collect([GOOD, constant(3, 3, 3)], [low, high], 16, 2, seed=0)
+    data = mixed(taught, collect([IDLE], [low], 16, 2, seed=1), 0.25, 16)
+    pairs = list(zip(data.actions[:, 0, 0].tolist(), data.errors[:, 0] > 1000, strict=True))
+    assert sorted(pairs) == [(0, False)] * 12 + [(3, False), (3, True), (10, False), (10, True)]
+    assert len(set(data.errors[:, 0])) == 16
+    with pytest.raises(ValueError, match="too few"):
+        mixed(taught, taught, 1.0, 17)
+
+
+def test_training_on_your_own_problems_repeats():
+    own = [qmamba.Problem("bowl", 3, lambda x: (x**2).sum(1) - 7, optimum=-7)]
+    first, again = (qmamba.train("alg1", own, **TINY).state_dict() for _ in range(2))
+    assert all(torch.equal(first[name], again[name]) for name in first)
+    with pytest.raises(ValueError, match="updates must be"):
+        qmamba.train(updates=1e3)
+    with pytest.raises(ValueError, match=r"qmamba\.Problem"):
+        qmamba.train(problems=[bowl])
+
+
+@pytest.mark.parametrize(
+    ("factor", "optimum", "message"),
+    [(1, None, "needs an `optimum`"), (np.nan, 0, "no finite cost"), (0, 0, "too easy")],
+)
+def test_a_problem_that_cannot_rank_checkpoints_is_refused_at_once(factor, optimum, message):
+    with pytest.raises(ValueError, match=message):
+        qmamba.train("alg0", [qmamba.Problem("mine", 2, lambda x: factor * x[:, 0], optimum)])
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    root = Path(__file__).parents[2]
+    (tmp_path / "results").symlink_to(root / "results")
+    monkeypatch.chdir(tmp_path)
+    train = qmamba.train
+    monkeypatch.setattr(qmamba, "train", lambda *a, **k: train(*a, **k | TINY))
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", (root / "docs/qmamba.md").read_text(), re.S):
+        exec(code, names)
+    assert names["result"].fun < names["result"].history[0]
