@@ -56,9 +56,13 @@ class Imitator(Learner):
         return act
 
     def decided(self, policy: Tensor) -> Tensor:
-        """The mean of a continuous parameter, as DT's regression gives, and a choice's mode."""
-        mean = policy.exp() @ torch.arange(BINS, dtype=policy.dtype, device=policy.device)
-        return torch.where(self.barred[:, -1] == 0, mean.round().long(), policy.argmax(-1))
+        """The median of a continuous parameter, and a choice's mode.
+
+        The mean falls between the teachers and the random policy. Having chosen it, the model takes
+        the episode for a random one, and stays in the middle.
+        """
+        median = (policy.exp().cumsum(-1) < 0.5).sum(-1)
+        return torch.where(self.barred[:, -1] == 0, median, policy.argmax(-1))
 
     def _time(self, generation: Tensor, generations: int) -> Tensor:
         return self.embed_time(generation[:, None] / generations)
