@@ -46,7 +46,8 @@ def _judged(
         won = set(outcomes) == {"supported"} and not doubts
         return "supported" if won else "inconclusive", " ".join(said)
     if is_reduced(run.settings, h.algorithm, transfer=h.measure == GAIN):
-        said.append("Q-Mamba lost at this scale, which is too small to refute the paper.")
+        failed = "missed that mark" if h.margin > 0 else "lost"
+        said.append(f"Q-Mamba {failed} at this scale, which is too small to refute the paper.")
         return "inconclusive", " ".join(said)
     return "refuted", " ".join(said)
 
