@@ -106,7 +106,7 @@ class QMambaSettings(Settings):
         return [method for method in self.methods if method == MAIN or method not in OFFLINE]
 
 
-# The run kept in results/recorded/qmamba. It was fixed before any test result was seen.
+# The run kept in results/recorded/qmamba. These budgets were fixed before any test result was seen.
 RECORDED = QMambaSettings(
     methods=METHODS,
     generations=50,

@@ -45,7 +45,7 @@ QMAMBA = {
     "data, and take their most likely action when they are scored.",
     "The rivals": "The authors publish no code for them. Ours follow each method in outline, and "
     "share one state, one set of actions and, within a group, one budget. DT, DeMa, QDT and QT "
-    "predict bins and act on the mean of a continuous parameter; QDT and QT train an additive "
+    "predict bins and act on the median of a continuous parameter; QDT and QT train an additive "
     "conservative critic alongside. The online methods have raised learning rates and share one "
     "way of exploring; GLEET has a token for each parameter, not for each individual.",
     "The transfer": "The robots are gymnasium's v5, with Ant's contacts left out as in the v4 of "
