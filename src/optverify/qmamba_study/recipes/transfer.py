@@ -1,6 +1,6 @@
 """Lets a controller, not retrained, evolve the weights of a MuJoCo policy."""
 
-from typing import Any
+from typing import Any  # noqa: I001  (sort with the next record: the order is in its fingerprint)
 
 from qmamba.neuroevolution import control_problem
 
