@@ -57,7 +57,7 @@ def main():
     parser.add_argument("--controller", type=Path, default=RECORDED)
     path = parser.parse_args().controller
     torch.set_num_threads(1)
-    print(f"first load, with its imports: {timed(lambda: qmamba.load(path))[1]:.2f} s")
+    qmamba.load(path)  # pays for the imports
     controller, seconds = timed(qmamba.load, path)
     print(f"load: {seconds * 1e3:.1f} ms")
     side_by_side(controller, bbob(1), 2, 0)  # compiles, or loads what was compiled
