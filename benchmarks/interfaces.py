@@ -29,17 +29,17 @@ from threadpoolctl import threadpool_limits
 
 import tobyqa
 from benchmarks.long_runs import DRIFT, LIMIT, landscape
-from optverify.config import Config, resolve
-from optverify.data.dataset import save_dataset
-from optverify.data.sources import read_digits
-from optverify.files import write_json
-from optverify.paper_suite.grid import run_grid
-from optverify.provenance import read_provenance
-from optverify.stage1.run import run_experiments
-from optverify.stage2.analysis import analyse
-from optverify.stage2.execute import execute
-from optverify.stage2.plan import benchmark_plan
-from optverify.stage2.tables import read_raw, write_table
+from optverify.config.resolve import Config, resolve
+from optverify.storage.files import write_json
+from optverify.storage.provenance import read_provenance
+from optverify.studies.paper_suite.grid import run_grid
+from optverify.studies.stage1.run import run_experiments
+from optverify.studies.stage2.analysis import analyse
+from optverify.studies.stage2.execute import execute
+from optverify.studies.stage2.plan import benchmark_plan
+from optverify.studies.stage2.tables import read_raw, write_table
+from optverify.tasks.images.data.dataset import save_dataset
+from optverify.tasks.images.data.sources import read_digits
 from tobyqa.arrays import Array
 
 Rows = Iterator[tuple[str, str, str, float]]  # interface, whose, size, seconds

@@ -20,7 +20,7 @@ from typing import Any
 
 import pandas as pd
 
-from optverify.files import SCRATCH
+from optverify.storage.files import SCRATCH
 
 Start = Callable[[], subprocess.Popen[Any]]  # begins the workflow in a process group of its own
 LONGEST_DELAY = 3.0  # seconds; with more, a run that goes faster than the unbroken one ends first

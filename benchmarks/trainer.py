@@ -23,16 +23,16 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import DataLoader, RandomSampler
 
-from optverify.config import Config, resolve
-from optverify.data.dataset import load_dataset
-from optverify.data.locations import data_folder
-from optverify.stage2.task import Task
-from optverify.stage2.trainings import LANES
-from optverify.training.flat_sgd import NORM_GAIN
-from optverify.training.images import DeviceImages
-from optverify.training.network import ResNet
-from optverify.training.settings import Hyperparameters
-from optverify.training.trainer import Trainer, learning_rate_shape
+from optverify.config.resolve import Config, resolve
+from optverify.tasks.images.data.dataset import load_dataset
+from optverify.tasks.images.data.locations import data_folder
+from optverify.tasks.images.task import Task
+from optverify.tasks.images.training.flat_sgd import NORM_GAIN
+from optverify.tasks.images.training.images import DeviceImages
+from optverify.tasks.images.training.network import ResNet
+from optverify.tasks.images.training.settings import Hyperparameters
+from optverify.tasks.images.training.trainer import Trainer, learning_rate_shape
+from optverify.tasks.images.trainings import LANES
 
 VALUES = Hyperparameters(0.3, 0.2, 2e-3, 0.01, 0.02, 0.1)
 GPU_LOADER_WORKERS = 8

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from optverify.report.stage2_plots import paired_differences
-from optverify.stage2.analysis import analyse
+from optverify.studies.stage2.analysis import analyse
+from optverify.studies.stage2.figures import paired_differences
 
 DOCS = Path(__file__).parent
 

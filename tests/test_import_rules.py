@@ -8,16 +8,22 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
 
+DRAWING = [
+    f"optverify.studies.{path.parent.name}.{path.stem}"
+    for pattern in ("section*.py", "figures.py")
+    for path in SOURCE.glob(f"optverify/studies/*/{pattern}")
+]
+
 # What is imported: the only places that may import it.
 ONLY_IN = {
     "optverify": ["optverify"],
     "tobyqa": ["tobyqa", "optverify"],
     "qmamba": ["qmamba", "optverify"],
     "snakemake": ["optverify.launcher"],
-    "optverify.report": ["optverify.report"],
-    "matplotlib": ["optverify.report", "tobyqa.summary"],
+    "optverify.report": ["optverify.report", *DRAWING],
+    "matplotlib": ["optverify.report", *DRAWING, "tobyqa.summary"],
     "optuna": ["optverify.methods.optuna_samplers", "tobyqa.optuna", "tobyqa.optuna_follower"],
-    "pybobyqa": ["optverify.methods.quadratic_dfo", "optverify.paper_suite.solvers"],
+    "pybobyqa": ["optverify.methods.quadratic_dfo", "optverify.studies.paper_suite.solvers"],
     "skopt": ["optverify.methods.gaussian_process"],
     "benchmarks": [],
     "": [],  # a relative import
@@ -25,8 +31,8 @@ ONLY_IN = {
 # A place: what it may not import.
 NEVER_IN = {
     # The report computes no statistic, and no method marks its own work.
-    "optverify.report": ["optverify.statistics", "optverify.resampling", "scipy.stats"],
-    "optverify.methods": ["optverify.stage2", "optverify.training", "optverify.data"],
+    "optverify.report": ["optverify.stats.paired", "optverify.stats.resampling", "scipy.stats"],
+    "optverify.methods": ["optverify.studies", "optverify.tasks"],
 }
 
 

@@ -10,8 +10,8 @@ from benchmarks.short_runs import landscapes
 from benchmarks.short_runs.runs import METHODS, OURS, run_grid, time_side_by_side
 from benchmarks.short_runs.summary import summarise
 from optverify.methods.registry import method_module
-from optverify.provenance import write_provenance
-from optverify.table_files import write_csv
+from optverify.storage.provenance import write_provenance
+from optverify.storage.tables import write_csv
 
 RESULTS, CACHE = Path("results/short-runs"), Path("results/cache/short_runs")
 

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 
 from benchmarks.short_runs.landscapes import Maker
-from optverify.fingerprint import digest
+from optverify.storage.fingerprint import digest
 from tobyqa.arrays import Array
 
 NOISE_LEVELS = (0.01, 0.03, 0.1)  # for landscapes that bring no measured noise

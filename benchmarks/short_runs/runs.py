@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmarks.short_runs.cases import DRIFTS, Case
 from benchmarks.short_runs.landscapes import Maker
-from optverify.fingerprint import code_fingerprint, digest
 from optverify.methods.registry import method_class, method_module
-from optverify.store import Store
+from optverify.storage.cache import Store
+from optverify.storage.fingerprint import code_fingerprint, digest
 
 OURS = "tobyqa"
 QUICK_RIVALS = ("random", "quadratic-dfo", "optuna-tpe")

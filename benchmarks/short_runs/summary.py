@@ -3,7 +3,7 @@
 import pandas as pd
 
 from benchmarks.short_runs.runs import OURS
-from optverify.resampling import ratio_interval
+from optverify.stats.resampling import ratio_interval
 
 CASE = ["problem", "seed"]
 

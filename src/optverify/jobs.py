@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from optverify.errors import InputError
-from optverify.files import MAKE_ROOM, is_disk_full
-from optverify.run_lock import part_of_run
+from optverify.storage.files import MAKE_ROOM, is_disk_full
+from optverify.storage.run_lock import part_of_run
 
 FORMAT, CLOCK = "%(asctime)s %(message)s", "%H:%M:%S"
 

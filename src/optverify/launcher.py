@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from optverify.errors import InputError
-from optverify.files import check_writable
+from optverify.storage.files import check_writable
 
 PACKAGE = Path(__file__).parent
 # Libraries keep caches in the home folder or, as numba does, beside their source.

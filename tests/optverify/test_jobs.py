@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from optverify.errors import InputError
-from optverify.run_lock import REPLACED, TICKET, begin_run
+from optverify.storage.run_lock import REPLACED, TICKET, begin_run
 
-BEGIN = "import os, pathlib, optverify.run_lock as r; r.begin_run(pathlib.Path('.'))"
+BEGIN = "import os, pathlib, optverify.storage.run_lock as r; r.begin_run(pathlib.Path('.'))"
 
 
 @pytest.fixture

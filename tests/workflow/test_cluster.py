@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from optverify.config import resolve
+from optverify.config.resolve import resolve
 
 PRESETS = Path(__file__).parents[2] / "config" / "presets"
 pytestmark = pytest.mark.xdist_group("installed")

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from benchmarks.kill_and_resume import Moment, differing, kill_and_resume, tables
-from optverify.files import SCRATCH
+from optverify.storage.files import SCRATCH
 
 pytestmark = pytest.mark.xdist_group("reruns")
 
@@ -88,6 +88,6 @@ def test_a_change_to_the_optimizer_reruns_it_but_not_its_rival(clone):
 
 def test_a_change_to_the_trainer_leaves_no_old_result(clone):
     before = clone.table("trials").loss
-    clone.edit("optverify/training/flat_sgd.py", "NORM_GAIN = 8.0", "NORM_GAIN = 1.0")
+    clone.edit("optverify/tasks/images/training/flat_sgd.py", "NORM_GAIN = 8.0", "NORM_GAIN = 1.0")
     clone.run(RAW, config=SMALL)
     assert (clone.table("trials").loss != before).all()

@@ -79,7 +79,7 @@ def test_snakemakes_own_report_builds(smoke):
 
 
 def test_editing_the_report_redraws_it_and_nothing_else(smoke):
-    smoke.edit("optverify/report/stage2.py", "Methods at a glance", "All the methods")
+    smoke.edit("optverify/studies/stage2/section.py", "Methods at a glance", "All the methods")
     output = smoke.run()
     assert "All the methods" in (smoke.out / "report.html").read_text("utf-8")
     assert "search_" not in output and "analyse_" not in output

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from snakemake.settings.types import SharedFSUsage
 
-from optverify.config import Config, resolve
-from optverify.config_files import user_settings
+from optverify.config.resolve import Config, resolve
+from optverify.config.files import user_settings
 from optverify.errors import InputError
-from optverify.files import check_writable, remove_scratch
-from optverify.fingerprint import code_fingerprint
-from optverify.gpu import why_no_gpu
-from optverify.run_lock import begin_run, stop_if_replaced
+from optverify.storage.files import check_writable, remove_scratch
+from optverify.storage.fingerprint import code_fingerprint
+from optverify.tasks.images.gpu import why_no_gpu
+from optverify.storage.run_lock import begin_run, stop_if_replaced
 
 logging.raiseExceptions = False  # or a full disk gives a traceback for each line of Snakemake's log
 

@@ -1,4 +1,4 @@
-from optverify.data.locations import cache_folder, cifar10_file, data_folder
+from optverify.tasks.images.data.locations import cache_folder, cifar10_file, data_folder
 
 CACHE = str(cache_folder(SETTINGS))
 DATA = str(data_folder(SETTINGS))

@@ -1,7 +1,7 @@
 import re
 
-from optverify.paper_suite import settings as suite_settings
-from optverify.paper_suite.registry import solver_modules
+from optverify.studies.paper_suite import settings as suite_settings
+from optverify.studies.paper_suite.registry import solver_modules
 
 SUITE = f"{OUT}/paper_suite"
 SUITE_TO_RECORD = f"{SETTINGS.results}/paper-suite"
@@ -61,7 +61,7 @@ rule gather_paper_suite:
         **needs(),
     params:
         settings=lambda w: SUITE_GRIDS[w.grid].model_dump_json(),
-        code=code_fingerprint("optverify.paper_suite.tables"),
+        code=code_fingerprint("optverify.studies.paper_suite.tables"),
     script:
         "../scripts/gather_paper_suite.py"
 
@@ -77,7 +77,7 @@ rule analyse_paper_suite:
     resources:
         **needs(),
     params:
-        code=code_fingerprint("optverify.paper_suite.analysis"),
+        code=code_fingerprint("optverify.studies.paper_suite.analysis"),
     script:
         "../scripts/analyse_paper_suite.py"
 

@@ -1,15 +1,15 @@
 import re
 from functools import cache
 
-from optverify.qmamba_study import requests as qmamba_requests
-from optverify.qmamba_study import settings as qmamba_settings
-from optverify.qmamba_study.plan import Plan
+from optverify.studies.qmamba import requests as qmamba_requests
+from optverify.studies.qmamba import settings as qmamba_settings
+from optverify.studies.qmamba.plan import Plan
 
 QMAMBA = f"{OUT}/qmamba"
 QMAMBA_TO_RECORD = f"{SETTINGS.results}/qmamba"
 QMAMBA_RECORD = RECORDED / "qmamba"
 QMAMBA_STUDIES = {QMAMBA: SETTINGS.qmamba, QMAMBA_TO_RECORD: qmamba_settings.RECORDED}
-QMAMBA_JOB_CODE = code_fingerprint("optverify.qmamba_study.execute")
+QMAMBA_JOB_CODE = code_fingerprint("optverify.studies.qmamba.execute")
 
 
 @cache
@@ -86,7 +86,7 @@ rule gather_qmamba:
         **needs(mem_mb=lambda w: 1000 + len(qmamba_plan(w.study).jobs)),
     params:
         settings=lambda w: (QMAMBA_STUDIES[w.study].model_dump_json(), SETTINGS.device),
-        code=code_fingerprint("optverify.qmamba_study.tables"),
+        code=code_fingerprint("optverify.studies.qmamba.tables"),
     script:
         "../scripts/gather_qmamba.py"
 
@@ -102,7 +102,7 @@ rule analyse_qmamba:
     resources:
         **needs(),
     params:
-        code=code_fingerprint("optverify.qmamba_study.analysis"),
+        code=code_fingerprint("optverify.studies.qmamba.analysis"),
     script:
         "../scripts/analyse_qmamba.py"
 

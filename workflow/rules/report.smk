@@ -1,5 +1,5 @@
-from optverify.fingerprint import SOURCE_ROOT
-from optverify.provenance import changed_parts, read_provenance
+from optverify.storage.fingerprint import SOURCE_ROOT
+from optverify.storage.provenance import changed_parts, read_provenance
 
 BENCHMARKS = sorted(tables.parent for tables in RECORDED.glob("*/stage2"))
 RECORDS = [*BENCHMARKS, *RECORDED.glob("paper-suite"), *RECORDED.glob("qmamba")]

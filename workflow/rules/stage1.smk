@@ -1,4 +1,4 @@
-from optverify.stage1.settings import TABLES as STAGE1_TABLES
+from optverify.studies.stage1.settings import TABLES as STAGE1_TABLES
 
 
 rule run_stage1:
@@ -13,7 +13,7 @@ rule run_stage1:
         **needs(minutes=5 + SETTINGS.stage1.cases / 100 + SETTINGS.stage1.runs / 10),
     params:
         settings=SETTINGS.stage1.model_dump(),
-        code=code_fingerprint("optverify.stage1.run"),
+        code=code_fingerprint("optverify.studies.stage1.run"),
     script:
         "../scripts/run_stage1.py"
 

@@ -1,12 +1,12 @@
-from optverify.stage2.gate import why_closed
-from optverify.stage2.plan import benchmark_plan, parts
-from optverify.stage2.settings import ANALYSIS_TABLES
-from optverify.stage2.task_settings import PRIMARY
+from optverify.studies.stage2.gate import why_closed
+from optverify.studies.stage2.plan import benchmark_plan, parts
+from optverify.studies.stage2.settings import ANALYSIS_TABLES
+from optverify.tasks.images.settings import PRIMARY
 
 STAGE2 = f"{OUT}/stage2"
 RAW_TABLES = ["trials", "scores", "budgets", "probe"]
-JOB_CODE = code_fingerprint("optverify.stage2.execute")
-ANALYSIS_CODE = code_fingerprint("optverify.stage2.analysis")
+JOB_CODE = code_fingerprint("optverify.studies.stage2.execute")
+ANALYSIS_CODE = code_fingerprint("optverify.studies.stage2.analysis")
 TABLE_NEEDS = needs(5 + len(SETTINGS.seeds) / 10, 1000 + len(SETTINGS.seeds) * SETTINGS.trials / 10)
 
 
@@ -44,7 +44,7 @@ checkpoint gate:
         f"{LOGS}/gate.log",
     localrule: True
     params:
-        code=code_fingerprint("optverify.stage2.gate"),
+        code=code_fingerprint("optverify.studies.stage2.gate"),
     script:
         "../scripts/gate.py"
 
@@ -102,7 +102,7 @@ rule gather_stage2:
     params:
         config=lambda w: SETTINGS.model_dump_json(),  # in plain text, braces would be wildcards
         data=DATA,
-        code=code_fingerprint("optverify.stage2.tables"),
+        code=code_fingerprint("optverify.studies.stage2.tables"),
     script:
         "../scripts/gather_stage2.py"
 

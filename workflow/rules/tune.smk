@@ -1,4 +1,4 @@
-from optverify.stage2.plan import grid_points, tuning_plan
+from optverify.studies.stage2.plan import grid_points, tuning_plan
 
 
 use rule search_primary as search_grid with:
@@ -28,6 +28,6 @@ rule tune:
         f"{LOGS}/tune.log",
     localrule: True
     params:
-        code=code_fingerprint("optverify.stage2.tuning"),
+        code=code_fingerprint("optverify.studies.stage2.tuning"),
     script:
         "../scripts/tune.py"

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from optverify.jobs import logged
-from optverify.stage2.analysis import analyse
+from optverify.studies.stage2.analysis import analyse
 
 with logged(snakemake.log[0]):
     analyse(Path(snakemake.input.provenance).parent, Path(snakemake.output.claims).parent)

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from optverify.jobs import logged
-from optverify.paper_suite.settings import PaperSuiteSettings
-from optverify.paper_suite.tables import gather
+from optverify.studies.paper_suite.settings import PaperSuiteSettings
+from optverify.studies.paper_suite.tables import gather
 
 with logged(snakemake.log[0]):
     settings = PaperSuiteSettings.model_validate_json(snakemake.params.settings)

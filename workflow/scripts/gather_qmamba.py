@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from optverify.jobs import logged
-from optverify.qmamba_study.settings import QMambaSettings
-from optverify.qmamba_study.tables import gather
+from optverify.studies.qmamba.settings import QMambaSettings
+from optverify.studies.qmamba.tables import gather
 
 with logged(snakemake.log[0]):
     settings, device = snakemake.params.settings

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from optverify.config import Config
+from optverify.config.resolve import Config
 from optverify.jobs import logged
-from optverify.stage2.tables import gather
+from optverify.studies.stage2.tables import gather
 
 with logged(snakemake.log[0]):
     config = Config.model_validate_json(snakemake.params.config)

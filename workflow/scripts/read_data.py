@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from optverify.data.dataset import save_dataset
-from optverify.data.sources import read_source
 from optverify.jobs import logged
+from optverify.tasks.images.data.dataset import save_dataset
+from optverify.tasks.images.data.sources import read_source
 
 with logged(snakemake.log[0]):
     dataset = read_source(snakemake.params.data, snakemake.params.size, *map(Path, snakemake.input))

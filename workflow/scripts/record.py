@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from optverify.jobs import logged
-from optverify.stage2.tables import record
+from optverify.studies.stage2.tables import record
 
 with logged(snakemake.log[0]):
     record(Path(snakemake.params.root), Path(snakemake.params.destination))

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from optverify.files import write_json
 from optverify.jobs import logged
-from optverify.paper_suite.grid import run_grid
+from optverify.storage.files import write_json
+from optverify.studies.paper_suite.grid import run_grid
 
 with logged(snakemake.log[0]):
     job, p = snakemake.wildcards, snakemake.params

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from optverify.jobs import logged
-from optverify.stage2.execute import run_job
-from optverify.stage2.plan import Plan
+from optverify.studies.stage2.execute import run_job
+from optverify.studies.stage2.plan import Plan
 
 with logged(snakemake.log[0]):
     plan = Plan.model_validate_json(snakemake.params.plan)

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from optverify.jobs import logged
-from optverify.qmamba_study.execute import run_job
-from optverify.qmamba_study.plan import Plan
-from optverify.qmamba_study.settings import QMambaSettings
+from optverify.studies.qmamba.execute import run_job
+from optverify.studies.qmamba.plan import Plan
+from optverify.studies.qmamba.settings import QMambaSettings
 
 with logged(snakemake.log[0]):
     settings, device = snakemake.params.settings

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from optverify.jobs import logged
-from optverify.stage2.tuning import choose_settings
+from optverify.studies.stage2.tuning import choose_settings
 
 with logged(snakemake.log[0]):
     jobs = [Path(job) for job in snakemake.input]

@@ -6,7 +6,7 @@ import numpy as np
 
 import tobyqa
 from optverify.methods.base import Method
-from optverify.variants import NoTime, RatioAsWritten
+from optverify.methods.variants import NoTime, RatioAsWritten
 from tobyqa.arrays import Array
 
 

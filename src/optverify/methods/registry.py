@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
+from optverify.config.settings import Settings
 from optverify.methods import settings
 from optverify.methods.base import Method
-from optverify.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from optverify.settings import Settings
+from optverify.config.settings import Settings
 
 
 class NoSettings(Settings):

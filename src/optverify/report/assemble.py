@@ -4,12 +4,16 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from optverify.claims import write_claims
-from optverify.files import replacing
-from optverify.provenance import read_provenance
-from optverify.report import background, departures, page, paper_suite, qmamba, stage1, stage2
+from optverify.report import background, departures, page
 from optverify.report.blocks import Section
-from optverify.stage2.gate import why_closed
+from optverify.stats.claims import write_claims
+from optverify.storage.files import replacing
+from optverify.storage.provenance import read_provenance
+from optverify.studies.paper_suite import section as paper_suite
+from optverify.studies.qmamba import section as qmamba
+from optverify.studies.stage1 import section as stage1
+from optverify.studies.stage2 import section as stage2
+from optverify.studies.stage2.gate import why_closed
 
 Draw = Callable[[Path, Mapping[str, Any]], Section]
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from optverify.provenance import changed_parts
 from optverify.report.blocks import Block, Listing, Section, Table
+from optverify.storage.provenance import changed_parts
 
 
 def with_provenance(

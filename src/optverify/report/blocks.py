@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from optverify.claims import Claim
+from optverify.stats.claims import Claim
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from optverify.claims import Claim
 from optverify.report.blocks import Section
+from optverify.stats.claims import Claim
 
 TEMPLATE = Path(__file__).with_name("page.html.j2")
 THEIRS = "Published method"

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from optverify.claims import Claim
 from optverify.report.blocks import Listing, Section, Table, Text
 from optverify.report.page import render
+from optverify.stats.claims import Claim
 
 MARKUP = '<script>alert("x")</script>'
 

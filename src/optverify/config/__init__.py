@@ -1,0 +1,1 @@
+"""The config: its layers, its validation and its messages."""

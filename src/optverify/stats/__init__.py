@@ -1,0 +1,1 @@
+"""Paired tests, intervals and the claims that rest on them."""

@@ -1,0 +1,1 @@
+"""Files that survive a kill: the cache, tables, provenance, fingerprints and the run lock."""

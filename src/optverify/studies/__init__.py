@@ -1,0 +1,1 @@
+"""One folder for each study, with its settings, claims, figures and report section."""

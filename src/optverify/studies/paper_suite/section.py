@@ -1,0 +1,181 @@
+"""The report's section on the manuscript's own benchmark."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from optverify.report.blocks import Block, Plot, Section, Table, Text
+from optverify.stats.claims import read_claims
+from optverify.studies.paper_suite import figures as draw
+from optverify.studies.paper_suite import published
+from optverify.studies.paper_suite.problems import PROBLEMS
+from optverify.studies.paper_suite.settings import PaperSuiteSettings
+from optverify.studies.paper_suite.verdicts import FAMILIES, HYPOTHESES
+
+INTRODUCTION = (
+    "A run solves an instance at τ if its noise-free value is at most f_L + τ·(f(x0) − f_L), where "
+    "f_L is the least that any of the manuscript's solvers queried there. The manuscript scores "
+    "the best queried point, which a user cannot pick out of noisy, drifting values, so the "
+    "returned point is scored too. Rates are per cent, and 95% intervals resample problems. "
+    "The formulas are CUTEst's, and several of the authors' differ, so expect the published "
+    "ranking to repeat but not its digits. Under Hetero the observed minimum moves to x0 as time "
+    "passes, so a solver that follows what it observes returns a point that scores badly."
+)
+SCOPES = {"whole": "whole grid", "subset": "shared subset"}
+
+
+def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
+    """`folder` holds the analysis of the run that `provenance` describes."""
+    names = ("pooled", "profiles", "endings", "tests")
+    pooled, profiles, endings, tests = (pd.read_csv(folder / f"{name}.csv") for name in names)
+    # The ablations run only on the largest budget, so that is where the published method is shown.
+    theirs = (pooled.solver != "adaptive") & (pooled.budget == pooled.budget.max())
+    blocks: list[Block] = [Text(INTRODUCTION), *_tests(tests, "published")]
+    if theirs.any():
+        blocks += _published_method(pooled[theirs & (pooled.reference == "published")])
+    blocks += _tests(tests, "extension")
+    blocks += _every_solver(pooled, profiles)
+    blocks.append(
+        Table(
+            "How the runs ended",
+            "A solver that crashes or stops early keeps what it had reached, and is counted.",
+            endings.rename(columns=lambda name: name.replace("_", " ")),
+            folded=True,
+        )
+    )
+    scale = _scale(PaperSuiteSettings(**provenance["config"]))
+    claims = read_claims(folder / "claims.json")
+    return Section("paper-suite", "The manuscript's benchmark", scale, claims, blocks)
+
+
+def _scale(settings: PaperSuiteSettings) -> str:
+    def listed(items: tuple[Any, ...]) -> str:
+        return ", ".join(map(str, items))
+
+    problems = list(PROBLEMS)[:: settings.problem_stride]
+    subsets = [
+        f" {listed(subset.solvers)}"
+        + (f" at {subset.from_budget} evaluations" * (subset.from_budget > min(settings.budgets)))
+        + f": only {len(problems[:: subset.problem_stride])} problems at "
+        f"n = {listed(subset.dimensions)}."
+        for subset in settings.subsets
+    ]
+    return (
+        f"{len(problems)} of the {len(PROBLEMS)} problems × {len(settings.channels)} channels × "
+        f"n = {listed(settings.dimensions)} × {settings.seeds} noise seed(s); budgets of "
+        f"{listed(settings.budgets)} evaluations.{''.join(subsets)}"
+    )
+
+
+def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
+    ids = tuple(h.id for h in HYPOTHESES if h.family == family)
+    rows = tests[(tests.family == family) & tests.decisive]
+    if rows.empty:
+        return [Text(f"{FAMILIES[family]}: the config leaves out the runs to compare.", ids)]
+    columns = ["claim", "budget", "baseline", "baseline_budget", "instances", "rate"]
+    columns += ["baseline_rate", "difference", "ci_low", "ci_high", "p_holm"]
+    caption = (
+        "Solve rates at τ = 1e-3 on the instances that both sides ran, each problem counting once. "
+        "The sign-flip test over problems is against the claim's margin. "
+    )
+    if family == "extension":
+        caption += "By returned point, the difference is from twice the baseline's rate, and the "
+        caption += "least favourable of all baselines is shown."
+    # Rates that are equal may differ by rounding, and adding 0 drops the sign of -0.
+    numbers = rows[columns].select_dtypes(float).drop(columns="p_holm").round(9) + 0.0
+    shown = rows[columns].assign(**numbers).rename(columns=lambda name: name.replace("_", " "))
+    return [Table(f"{FAMILIES[family]}: the tests", caption, shown, ids)]
+
+
+def _published_method(pooled: pd.DataFrame) -> list[Block]:
+    by_dimension = pooled.part.str.startswith("n = ")
+    channels = pooled[~by_dimension & (pooled.tau == published.TAU)]
+    queried = pooled.scored == "queried"
+    beside = (
+        "In brackets is the published rate, which is over all 65 problems and five seeds at 1500 "
+        "evaluations; by channel, it is also over n = 6, 10 and 20. Compare solvers only within "
+        "one scope."
+    )
+    return [
+        Plot(
+            "Published method: our rates beside the manuscript's",
+            "Solve rates at τ = 1e-3. Bars are by best queried point, with 95% intervals. Solvers "
+            "marked * ran only on the shared subset. Published rates are always for the whole "
+            "published grid, whose larger dimensions are harder.",
+            draw.beside_published(channels[channels.part != "all"]),
+        ),
+        _rates(
+            "Published method: by channel, best queried point",
+            beside,
+            channels[channels.scored == "queried"],
+        ),
+        _rates(
+            "Published method: by channel, returned point",
+            "",
+            channels[channels.scored != "queried"],
+        ),
+        _rates(
+            "Published method: by dimension and tolerance, best queried point",
+            beside,
+            pooled[by_dimension & queried],
+            ("tau",),
+        ),
+        _rates(
+            "Published method: by dimension and tolerance, returned point",
+            "",
+            pooled[by_dimension & ~queried],
+            ("tau",),
+        ),
+    ]
+
+
+def _every_solver(pooled: pd.DataFrame, profiles: pd.DataFrame) -> list[Block]:
+    at_tau = pooled[pooled.tau == published.TAU]
+    usual = at_tau[at_tau.reference == "published"]
+    ours = pooled[(pooled.solver == "adaptive") & (pooled.reference == "published")]
+    overall = pooled[pooled.part == "all"]
+    blocks: list[Block] = [
+        Plot(
+            "Our extension beside every solver: data profiles",
+            "The share solved at τ = 1e-3 by best queried point, pooled over channels. The cubic "
+            "rules and their ablations are told the noise level; the adaptive rules are not.",
+            draw.data_profiles(profiles),
+        ),
+        Plot(
+            "Our extension beside every solver: queried and returned",
+            "Solve rates at τ = 1e-3, pooled over channels and dimensions, with 95% intervals. "
+            "Budgets are in brackets.",
+            draw.queried_and_returned(usual[usual.part == "all"]),
+        ),
+        _rates(
+            "Every solver, with f_L from all of them",
+            "Here the extension's queries lower f_L too, which is the stricter test.",
+            overall[overall.reference == "all"].assign(part=overall.scored, published=None),
+            ("tau",),
+        ),
+    ]
+    if len(ours):
+        blocks.append(
+            _rates(
+                "Our extension: by channel, dimension and tolerance", "", ours, ("scored", "tau")
+            )
+        )
+    return blocks
+
+
+def _rates(title: str, caption: str, rows: pd.DataFrame, down: tuple[str, ...] = ()) -> Table:
+    cells = rows.rate.map("{:.1f}".format) + rows.published.map(
+        lambda rate: "" if pd.isna(rate) else f" [{rate:.1f}]"
+    )
+    index = ["scope", "solver", "budget", *down]
+    table = rows.assign(cell=cells, scope=rows.scope.map(SCOPES)).pivot(
+        index=index, columns="part", values="cell"
+    )
+    order = sorted(
+        table.columns, key=lambda part: (part[0] == "n", len(part) * (part[0] == "n"), part)
+    )
+    table = table[order].sort_index(level="scope", ascending=False, sort_remaining=False)
+    shown = table.reset_index().rename(columns={"tau": "τ"})
+    return Table(title, caption, shown, folded=bool(down) or not caption)

@@ -1,0 +1,36 @@
+"""A piece of work, described fully enough to name its result before it is made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any
+
+from optverify.storage.fingerprint import code_fingerprint, digest
+from qmamba.registry import module_of
+
+RECIPES = "optverify.studies.qmamba.recipes"
+
+_fingerprint = cache(code_fingerprint)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A call of the function `make` in one of the recipes."""
+
+    recipe: str
+    name: str  # of the model or the data that it is about; no part of the key
+    settings: Mapping[str, Any]
+    needs: Mapping[str, tuple["Piece", ...]] = field(default_factory=dict)  # passed once made
+    learner: str | None = None  # the method whose trainer is passed as `trainer`
+    libraries: Mapping[str, str] = field(default_factory=dict)  # those that no import reveals
+
+    @property
+    def modules(self) -> list[str]:
+        return [f"{RECIPES}.{self.recipe}", *([module_of(self.learner)] if self.learner else [])]
+
+    @cached_property
+    def key(self) -> str:
+        """Changes with all that the recipe is given and all the code it runs, and nothing else."""
+        needs = {name: [piece.key for piece in pieces] for name, pieces in self.needs.items()}
+        code = _fingerprint(*self.modules)
+        return digest(self.recipe, self.settings, needs, self.learner, code, self.libraries)

@@ -1,0 +1,146 @@
+"""Which pieces of work a config asks for, and how they are grouped into jobs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from math import ceil
+
+from optverify.studies.qmamba.pieces import Piece
+from optverify.studies.qmamba.settings import MAIN, QMambaSettings
+from optverify.studies.qmamba.variants import ABLATIONS, PUBLISHED, Variant
+from qmamba.registry import OFFLINE, ONLINE
+
+
+@dataclass(frozen=True)
+class Job:
+    algorithm: str
+    seed: int
+    pieces: tuple[Piece, ...]
+
+    @property
+    def trains_offline(self) -> bool:
+        return any(piece.recipe == "offline" for piece in self.pieces)
+
+
+@cache
+def simulator() -> dict[str, str]:
+    """The versions of what transfer needs; empty where the optional extra is missing."""
+    try:
+        return {name: metadata.version(name) for name in ("gymnasium", "mujoco")}
+    except metadata.PackageNotFoundError:
+        return {}
+
+
+class Plan:
+    def __init__(self, settings: QMambaSettings, device: str) -> None:
+        self.jobs: dict[str, Job] = {}
+        for algorithm, budget in settings.budgets().items():
+            for seed in budget.seeds:
+                self.jobs |= _Seed(settings, algorithm, seed, device).jobs()
+        self._owners = {piece: name for name, job in self.jobs.items() for piece in job.pieces}
+
+    def earlier(self, name: str) -> list[str]:
+        """The other jobs that make what this one needs."""
+        needed = (p for piece in self.jobs[name].pieces for ps in piece.needs.values() for p in ps)
+        return sorted({self._owners[piece] for piece in needed} - {name})
+
+
+class _Seed:
+    """The work of one training seed on one algorithm."""
+
+    def __init__(self, settings: QMambaSettings, algorithm: str, seed: int, device: str) -> None:
+        self.settings, self.algorithm, self.seed, self.device = settings, algorithm, seed, device
+        self.budget = settings.budgets()[algorithm]
+        self.common = {"seed": seed, "generations": settings.generations}
+        self.training = self.common | {
+            "algorithm": algorithm,
+            "checkpoints": settings.checkpoints,
+            "selection_runs": settings.selection_runs,
+        }
+        # The teachers are trained even if they are left out as rivals.
+        self.models = {method: self._online(method) for method in ONLINE}
+        self.models["random"] = Piece("untrained", "random", {"algorithm": algorithm})
+        if "constant" in settings.methods:
+            self.models["constant"] = self._online("constant")
+        self.taught = self._halves("taught", ONLINE)
+        self.explored = self._halves("explored", ("random",))
+
+    def jobs(self) -> dict[str, Job]:
+        """A job costs seconds to start, so small models share one. Extras can wait till last."""
+        parts = {"main": dict(self._main()), "extra": dict(self._extras())}
+        if self.settings.job_size == "seed":
+            groups = {part: sum(steps.values(), ()) for part, steps in parts.items() if steps}
+        else:
+            groups = {
+                f"{part}-{step}": pieces
+                for part, steps in parts.items()
+                for step, pieces in steps.items()
+            }
+        return {
+            f"{name}-{self.algorithm}-{self.seed}": Job(self.algorithm, self.seed, pieces)
+            for name, pieces in groups.items()
+        }
+
+    def _main(self) -> Iterator[tuple[str, tuple[Piece, ...]]]:
+        for method, model in list(self.models.items()):
+            yield method, self._scored(model) if method in self.settings.methods else (model,)
+        yield "data", (self.taught[0], self.explored[0])
+        for method in OFFLINE:
+            if method in self.settings.methods:
+                self.models[method] = self._offline(method, PUBLISHED)
+                yield method, self._scored(self.models[method])
+
+    def _extras(self) -> Iterator[tuple[str, tuple[Piece, ...]]]:
+        if self.algorithm != "alg0":
+            return
+        place = self.budget.seeds.index(self.seed)
+        if place < self.settings.ablation_seeds:
+            yield "data", (self.taught[1], self.explored[1])
+            for variant in ABLATIONS:
+                yield variant.name, self._scored(self._offline(MAIN, variant))
+        if place < self.settings.transfer.seeds and simulator():
+            for method in self.settings.transferred():
+                tasks = self.settings.transfer.tasks
+                yield f"transfer-{method}", tuple(self._transfer(method, task) for task in tasks)
+
+    def _online(self, method: str) -> Piece:
+        settings = self.training | {"episodes": self.budget.episodes}
+        return Piece("online", method, settings, learner=method)
+
+    def _halves(self, source: str, methods: tuple[str, ...]) -> tuple[Piece, ...]:
+        """The main models use one half from each source; only ablations pay for the second."""
+        settings = self.common | {"source": source, "count": ceil(self.budget.trajectories / 2)}
+        needs = {"controllers": tuple(self.models[method] for method in methods)}
+        return tuple(
+            Piece("collect", f"{source}-{half}", settings | {"half": half}, needs)
+            for half in (1, 2)
+        )
+
+    def _offline(self, method: str, variant: Variant) -> Piece:
+        loss = {"conservatism": variant.conservatism, "last_weight": variant.last_weight}
+        settings = self.training | {
+            "share": variant.share,
+            "count": self.budget.trajectories,
+            "options": {
+                "updates": self.budget.updates,
+                "batch_size": self.budget.batch_size,
+                "device": self.device,
+                **(loss if method == MAIN else {}),
+            },
+        }
+        needs = {
+            "taught": self.taught[: 1 + (variant.share > 0.5)],
+            "explored": self.explored[: 1 + (variant.share < 0.5)],
+        }
+        return Piece("offline", variant.name if method == MAIN else method, settings, needs, method)
+
+    def _scored(self, model: Piece) -> tuple[Piece, ...]:
+        settings = self.common | {"runs": self.settings.runs}
+        return model, Piece("evaluate", model.name, settings, {"controllers": (model,)})
+
+    def _transfer(self, method: str, task: str) -> Piece:
+        settings = self.settings.transfer.model_dump(include={"generations", "steps", "runs"})
+        settings |= {"task": task, "seed": self.seed}
+        needs = {"controllers": (self.models[method],)}
+        return Piece("transfer", method, settings, needs, libraries=simulator())

@@ -1,0 +1,209 @@
+"""The report's section on one Q-Mamba study, made here or recorded."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from optverify.report.background import with_provenance
+from optverify.report.blocks import Block, Plot, Section, Table, Text
+from optverify.stats.claims import read_claims
+from optverify.studies.qmamba import figures as draw
+from optverify.studies.qmamba import published
+from optverify.studies.qmamba import section_tables as tabulate
+from optverify.studies.qmamba.comparisons import EXPLORATORY
+from optverify.studies.qmamba.hypotheses import (
+    ABLATED,
+    LEARNS,
+    RIVALS,
+    TIMED,
+    TRANSFERS,
+    Hypothesis,
+)
+from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, PERF
+from optverify.studies.qmamba.settings import ANALYSIS_TABLES, CONTROLLER_FILE, QMambaSettings
+
+Tables = Mapping[str, pd.DataFrame]
+
+DESIGN = (
+    "A controller sets an evolutionary algorithm's 3, 10 or 16 parameters (Alg0, Alg1, Alg2) at "
+    "every generation. Perf, the paper's measure, is the share of the first population's error "
+    "that a run removes. It saturates, so log₁₀ of the remaining error (floored at 1e-8) and ranks "
+    "stand beside it. Each training seed trains everything anew, teachers and data included. Every "
+    "method's checkpoint is chosen on four held-out training functions, and all methods of a seed "
+    "share their run seeds. Each claim is one family of two-sided sign-flip tests over training "
+    "seeds, with Holm's correction at 5%, and is supported only if every comparison in it is won. "
+    "“Our check” marks what the paper does not claim."
+)
+SEEDS = (
+    "Dots are training seeds; the diamond and bar are the mean and its 95% interval, which needs "
+    "six seeds. Right of zero favours Q-Mamba."
+)
+
+
+def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
+    """`folder` holds the analysis of the run that `provenance` describes."""
+    settings = QMambaSettings(**provenance["config"])
+    tables = {name: pd.read_csv(folder / f"{name}.csv") for name in ANALYSIS_TABLES}
+    tests = tables["tests"]
+    blocks = [
+        Text(DESIGN),
+        *_rivals(tables),
+        *_learning(tables),
+        *_ablations(tables, settings),
+        *_transfer(tables, settings),
+        *_costs(tables, settings),
+        Table(
+            "Exploratory comparisons",
+            "Not corrected for their number: leads, not findings. A lower error or rank is better.",
+            tabulate.readable(tests[tests.family == EXPLORATORY]),
+            folded=True,
+        ),
+    ]
+    claims, title = read_claims(folder / "claims.json"), "Q-Mamba on the BBOB functions"
+    made = Section("qmamba", title, _scale(settings), claims, blocks, paper="Q-Mamba")
+    return with_provenance(made, provenance, _particulars(provenance))
+
+
+def _particulars(provenance: Mapping[str, Any]) -> dict[str, str]:
+    kept = provenance["controller_seeds"].items()
+    simulator = ", ".join(f"{name} {v}" for name, v in provenance["simulator"].items())
+    return {
+        "simulator": simulator or "not installed",
+        "offline training on": provenance["device"],
+        "run time": f"{provenance['cpu_seconds'] / 60:.1f} CPU minutes, cached work included",
+        "controllers kept": ", ".join(f"{CONTROLLER_FILE.format(a)} (seed {s})" for a, s in kept),
+    }
+
+
+def _scale(settings: QMambaSettings) -> str:
+    budgets = "; ".join(
+        f"{name.title()}: {len(b.seeds)} seed(s), {b.trajectories:,} trajectories, "
+        f"{b.updates:,} updates of {b.batch_size}, {b.episodes:,} online episodes"
+        for name, b in settings.budgets().items()
+    )
+    scale = f"{settings.generations} generations, {settings.runs} runs a function. {budgets}."
+    if any(published.is_reduced(settings, algorithm) for algorithm in settings.budgets()):
+        return (
+            f"Reduced scale, so it cannot refute the paper ({published.GENERATIONS} generations, "
+            f"{published.TRAJECTORIES:,} trajectories, {published.EPOCHS} epochs). Here: {scale}"
+        )
+    return scale
+
+
+def _ids(hypotheses: Sequence[Hypothesis]) -> tuple[str, ...]:
+    return tuple(h.id for h in hypotheses)
+
+
+def _tests(title: str, tests: pd.DataFrame, hypotheses: Sequence[Hypothesis]) -> Table:
+    caption = "Intervals hold the shifts that the uncorrected test does not reject."
+    return Table(f"{title}: the tests", caption, tabulate.tested(tests, hypotheses), folded=True)
+
+
+def _rivals(tables: Tables) -> list[Block]:
+    return [
+        Plot(
+            "Q-Mamba against every rival, on the test functions",
+            SEEDS,
+            draw.against_rivals(tables["differences"], tables["tests"], PERF),
+            _ids(RIVALS),
+        ),
+        _tests("Against every rival", tables["tests"], RIVALS),
+        Table(
+            "Our figures beside the published table",
+            "Means over the eight test functions and all seeds. The published Perf is for 500 "
+            "generations on other instances, so compare the order and not the digits. Methods are "
+            "ranked by error on each function and seed; lower is better.",
+            tabulate.beside_published(tables["means"]),
+        ),
+        Table(
+            "Ranks by function", "Means over seeds.", tabulate.ranks(tables["ranks"]), folded=True
+        ),
+        Plot(
+            "Convergence on the test functions",
+            "Means over functions, runs and seeds. Offline methods are solid, online ones dashed "
+            "and the controls dotted.",
+            draw.curves(tables["progress"], "generation", "log_error", "log₁₀ of the error"),
+        ),
+    ]
+
+
+def _learning(tables: Tables) -> list[Block]:
+    return [
+        Plot(
+            "Q-Mamba against every rival, on the held-out training functions",
+            "No method trains on f4, f11, f14 or f18. They choose the checkpoints, with other run "
+            f"seeds than these, and our implementations were developed on them. {SEEDS}",
+            draw.against_rivals(tables["differences"], tables["tests"], HELD_OUT_PERF),
+            (LEARNS.id,),
+        ),
+        Plot(
+            "Training, checkpoint by checkpoint",
+            "Means over seeds. A line that still rises at the end marks a method that a larger "
+            "budget would help.",
+            draw.curves(tables["learning"], "checkpoint", "perf", "Perf on the held-out functions"),
+        ),
+    ]
+
+
+def _ablations(tables: Tables, settings: QMambaSettings) -> list[Block]:
+    if not settings.ablation_seeds:
+        return [Text("The config leaves out the ablations.", _ids(ABLATED))]
+    return [
+        Plot(
+            "Ablations on Alg0",
+            f"λ pulls the values of untried actions to 0, β weights the last parameter's error, "
+            f"and μ is the teachers' share of the data. {SEEDS}",
+            draw.against_ablations(tables["differences"], tables["tests"]),
+            _ids(ABLATED),
+        ),
+        Table(
+            "Ablations beside the published figures",
+            "Means over seeds. The paper's own setting is the main model, with all of its seeds.",
+            tabulate.ablations(tables["means"]),
+        ),
+        _tests("Ablations", tables["tests"], ABLATED),
+    ]
+
+
+def _transfer(tables: Tables, settings: QMambaSettings) -> list[Block]:
+    tests, task = tables["tests"], settings.transfer
+    if not (tests.measure == GAIN).any():
+        return [Text("This run compares no controllers on MuJoCo.", (TRANSFERS.id,))]
+    return [
+        Plot(
+            "Transfer to neuroevolution",
+            f"Alg0's controllers, not retrained, evolve a policy's weights with 10 members for "
+            f"{task.generations} generations, on episodes of {task.steps} steps (the paper: "
+            f"{published.TRANSFER_GENERATIONS} and {published.TRANSFER_STEPS:,}). The gain is the "
+            "rise of the best return over all methods' mean rise, averaged over tasks. The claim "
+            f"is that Q-Mamba is less than {-TRANSFERS.margin:.0%} behind each online rival. "
+            "Keeping up means little unless they beat the controls.",
+            draw.transfer(tables["differences"], tests),
+            (TRANSFERS.id,),
+        ),
+        Table(
+            "Best return on each task",
+            f"Means over seeds, with {task.runs} run(s) each.",
+            tabulate.returns(tables["returns"]),
+        ),
+        _tests("Transfer", tests, [TRANSFERS]),
+    ]
+
+
+def _costs(tables: Tables, settings: QMambaSettings) -> list[Block]:
+    return [
+        Table(
+            "The cost of training",
+            "CPU seconds on one core, and episodes simulated, for one seed; choosing a checkpoint "
+            "is left out. Offline methods share their data, updates and batch size, so their times "
+            "compare networks and losses, at this length of episode. An online method's time "
+            "follows from the episodes that the config gives it. So the ratio to Q-Mamba's shows "
+            "what these budgets cost, beside the Perf that they bought, and not the least time "
+            "that either needs. The claims are tested on Alg0.",
+            tabulate.costs(tables["seconds_means"], settings),
+            _ids(TIMED),
+        ),
+        _tests("Cost", tables["seconds_tests"], TIMED),
+    ]

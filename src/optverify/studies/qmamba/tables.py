@@ -1,0 +1,127 @@
+"""The raw tables of a run: gathered with their provenance, and recorded."""
+
+import base64
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from optverify.storage.files import read_json, replacing
+from optverify.storage.provenance import read_provenance, write_provenance
+from optverify.storage.tables import copy_to_record, write_csv
+from optverify.studies.qmamba.plan import Plan, simulator
+from optverify.studies.qmamba.settings import (
+    CONTROLLER_FILE,
+    MAIN,
+    MODEL,
+    RAW_TABLES,
+    QMambaSettings,
+)
+from optverify.studies.qmamba.variants import ABLATIONS, PUBLISHED
+
+SCORE = ["algorithm", "method", "function", "seed", "perf", "log_error"]
+Row = dict[str, Any]
+
+
+def gather(job_files: list[Path], settings: QMambaSettings, device: str, folder: Path) -> None:
+    rows = [row for path in job_files for row in read_json(path)]
+    tables = _tables(rows, settings)
+    for name in RAW_TABLES:
+        write_csv(tables[name], folder / f"{name}.csv")
+    write_provenance(
+        folder,
+        _code(Plan(settings, device)),
+        config=settings.model_dump(mode="json"),
+        device=device,
+        simulator=simulator(),
+        controller_seeds=_keep_controllers(rows, tables["validation"], folder),
+        cpu_seconds=round(sum(row["seconds"] for row in rows), 1),
+    )
+
+
+def record(folder: Path, destination: Path) -> None:
+    controllers = map(CONTROLLER_FILE.format, read_provenance(folder)["controller_seeds"])
+    copy_to_record([*(f"{name}.csv" for name in RAW_TABLES), *controllers], folder, destination)
+
+
+def _tables(rows: list[Row], settings: QMambaSettings) -> dict[str, pd.DataFrame]:
+    evaluated = [row for row in rows if row["recipe"] == "evaluate"]
+    tested = _scores(evaluated, "test")
+    variants = pd.DataFrame({"method": v.name, **v._asdict()} for v in (PUBLISHED, *ABLATIONS))
+    ablated = (tested.algorithm == "alg0") & tested.seed.isin(
+        settings.alg0.seeds[: settings.ablation_seeds]
+    )
+    checkpoints = [
+        (*_model(row), *numbered)
+        for row in rows
+        for numbered in enumerate(row.get("scores", ()), 1)
+    ]
+    return {
+        "scores": tested[tested.method.isin(settings.methods)],
+        "validation": _scores(evaluated, "validation"),
+        "ablation": tested[ablated].merge(variants),
+        "transfer": pd.DataFrame(
+            [row for row in rows if row["recipe"] == "transfer"],
+            columns=["algorithm", "method", "task", "seed", "first_return", "best_return"],
+        ),
+        "checkpoints": pd.DataFrame(checkpoints, columns=[*MODEL, "checkpoint", "perf"]),
+        "convergence": _convergence([r for r in evaluated if r["method"] in settings.methods]),
+        "seconds": _seconds(rows),
+    }
+
+
+def _model(row: Row) -> list[Any]:
+    return [row[name] for name in MODEL]
+
+
+def _scores(evaluated: list[Row], split: str) -> pd.DataFrame:
+    rows = [
+        {**row, **score, "log_error": score["curve"][-1]}
+        for row in evaluated
+        for score in row[split]
+    ]
+    return pd.DataFrame(rows, columns=SCORE)
+
+
+def _convergence(evaluated: list[Row]) -> pd.DataFrame:
+    """On the test functions, averaged over seeds."""
+    curve = ["algorithm", "method", "function", "generation"]
+    points = [
+        (row["algorithm"], row["method"], score["function"], *point)
+        for row in evaluated
+        for score in row["test"]
+        for point in zip(row["generations"], score["curve"], strict=True)
+    ]
+    table = pd.DataFrame(points, columns=[*curve, "log_error"])
+    return table.groupby(curve, sort=False).log_error.mean().round(4).reset_index()
+
+
+def _seconds(rows: list[Row]) -> pd.DataFrame:
+    def steps(row: Row) -> Iterator[tuple[str, float]]:
+        if "training_seconds" in row:
+            yield "train", row["training_seconds"]
+            yield "select", row["seconds"] - row["training_seconds"]
+        elif row["recipe"] != "untrained":
+            yield row["recipe"], row["seconds"]
+
+    spent = [(*_model(row), *step) for row in rows for step in steps(row)]
+    table = pd.DataFrame(spent, columns=[*MODEL, "step", "seconds"])
+    return table.groupby([*MODEL, "step"], sort=False).seconds.sum().round(4).reset_index()
+
+
+def _keep_controllers(rows: list[Row], validation: pd.DataFrame, folder: Path) -> dict[str, int]:
+    """Write each algorithm's Q-Mamba that is best on validation, and say which seed it has."""
+    perf = validation[validation.method == MAIN].groupby(["algorithm", "seed"]).perf.mean()
+    best = {algorithm: int(seed) for algorithm, seed in perf.groupby("algorithm").idxmax()}
+    for row in rows:
+        if "controller" in row and row["seed"] == best[row["algorithm"]]:
+            with replacing(folder / CONTROLLER_FILE.format(row["algorithm"])) as scratch:
+                scratch.write_bytes(base64.b64decode(row["controller"]))
+    return best
+
+
+def _code(plan: Plan) -> dict[str, list[str]]:
+    """The modules behind each method, and behind each step that methods share."""
+    pieces = (piece for job in plan.jobs.values() for piece in job.pieces)
+    return {piece.learner or piece.recipe: piece.modules for piece in pieces}

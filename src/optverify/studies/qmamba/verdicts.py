@@ -1,0 +1,112 @@
+"""From tests to verdicts, and to a sentence or two of evidence."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from optverify.stats.claims import Claim, Verdict
+from optverify.stats.paired import can_reject, verdict
+from optverify.studies.qmamba.hypotheses import ABLATED, SCORED, TIMED, Hypothesis
+from optverify.studies.qmamba.measures import GAIN, PERF, SPEED, WITH_TEACHERS
+from optverify.studies.qmamba.published import is_reduced
+from optverify.studies.qmamba.raw import Run
+from optverify.studies.qmamba.variants import LABELS
+from qmamba.registry import ONLINE
+
+NO_SIMULATOR = "MuJoCo is not installed: pip install 'optverify[mujoco]', then run again."
+# How a comparison that is won, lost or open is put.
+_RACE = {"supported": "Ahead of", "refuted": "Lost to", "inconclusive": "Not told apart from"}
+_MARGIN = {"supported": "Met against", "refuted": "Missed against", "inconclusive": "Open against"}
+
+
+def claims(run: Run, tests: pd.DataFrame) -> Iterator[Claim]:
+    for h in (*SCORED, *TIMED):
+        rows = tests[tests.family == h.id]
+        if rows.empty:
+            yield Claim(h.id, h.statement, "not run", _why_not_run(h, run))
+        else:
+            yield Claim(h.id, h.statement, *_judged(h, rows, run, tests))
+
+
+def _judged(
+    h: Hypothesis, rows: pd.DataFrame, run: Run, tests: pd.DataFrame
+) -> tuple[Verdict, str]:
+    """Supported if every comparison is won. Refuted if one is lost, at the paper's own scale."""
+    outcomes = [verdict(row.mean_difference - h.margin, row.p_holm) for row in rows.itertuples()]
+    seeds = rows.seeds.iloc[0]
+    if can_reject(seeds, h.strictest_level):
+        words = _MARGIN if h.margin else _RACE
+        groups = {words[name]: rows[[o == name for o in outcomes]] for name in words}
+        said = [f"{verb} {_listed(h, group)}." for verb, group in groups.items() if len(group)]
+    else:
+        said = [f"Descriptive: too few seeds ({seeds}) to reject. Against {_listed(h, rows)}."]
+    doubts = list(_doubts(h, rows, tests))
+    said += [*doubts, *_context(h, run, tests)]
+    if "refuted" not in outcomes:
+        won = set(outcomes) == {"supported"} and not doubts
+        return "supported" if won else "inconclusive", " ".join(said)
+    if is_reduced(run.settings, h.algorithm, transfer=h.measure == GAIN):
+        failed = "missed that mark" if h.margin > 0 else "lost"
+        said.append(f"Q-Mamba {failed} at this scale, which is too small to refute the paper.")
+        return "inconclusive", " ".join(said)
+    return "refuted", " ".join(said)
+
+
+def _listed(h: Hypothesis, rows: pd.DataFrame) -> str:
+    def effect(difference: float) -> str:
+        if h.measure == SPEED:
+            return f"{2**-difference:.2f}×"
+        return f"{difference:+.0%}" if h.measure == GAIN else f"{difference:+.4f}"
+
+    unit = {SPEED: " the time", GAIN: " of the mean gain"}.get(h.measure, " Perf")
+    parts = []
+    for number, row in enumerate(rows.itertuples()):
+        detail = effect(row.mean_difference) + unit * (number == 0)
+        if len(h.baselines) == 1 and can_reject(row.seeds, h.strictest_level):
+            low, high = (row.ci_low, row.ci_high)[:: -1 if h.measure == SPEED else 1]
+            detail += f"; 95%: {effect(low)} to {effect(high)}; p = {row.p_holm:.2g}"
+        parts.append(f"{LABELS.get(row.baseline, row.baseline)} ({detail})")
+    return ", ".join(parts)
+
+
+def _doubts(h: Hypothesis, rows: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]:
+    """What keeps a claim from being supported even if every test is won."""
+    if absent := [name for name in h.baselines if name not in set(rows.baseline)]:
+        yield f"The config leaves out {', '.join(absent)}."
+    if h.measure == SPEED and h.baselines == ONLINE:  # any method is quick if it stops early
+        perf = _differences(tests, h.algorithm, PERF)
+        if unscored := [name for name in ONLINE if name not in perf]:
+            yield f"The config does not score {', '.join(unscored)}."
+        elif ahead := [name for name in ONLINE if perf[name] < 0]:
+            yield f"Its mean Perf is below that of {', '.join(ahead)}."
+
+
+def _context(h: Hypothesis, run: Run, tests: pd.DataFrame) -> Iterator[str]:
+    if h.method == WITH_TEACHERS:
+        yield "Those rivals are its teachers, so no budget could bring this below 1×."
+    elif h.measure == SPEED and h.baselines == ONLINE:
+        yield "The config sets both budgets, and so the ratio."
+    elif h.measure == GAIN:
+        yield f"The margin is {h.margin:.0%}."
+        if "random" in (gain := _differences(tests, h.algorithm, GAIN)):
+            yield f"Against random control: {gain['random']:+.0%}."
+    if h.measure == SPEED and run.provenance["device"] != "cpu":
+        yield "These are the host's CPU seconds, not the GPU's."
+
+
+def _differences(tests: pd.DataFrame, algorithm: str, measure: str) -> dict[str, float]:
+    rows = tests[(tests.algorithm == algorithm) & (tests.measure == measure)]
+    return dict(zip(rows.baseline, rows.mean_difference, strict=True))
+
+
+def _why_not_run(h: Hypothesis, run: Run) -> str:
+    settings = run.settings
+    if h.algorithm not in settings.budgets():
+        return f"qmamba.{h.algorithm}.seeds is empty."
+    if h in ABLATED:
+        return "qmamba.ablation_seeds is 0."
+    if h.measure == GAIN and not settings.transfer.seeds:
+        return "qmamba.transfer.seeds is 0."
+    if h.measure == GAIN and not run.provenance["simulator"]:
+        return NO_SIMULATOR
+    return f"qmamba.methods leaves out {', '.join(h.baselines)}."

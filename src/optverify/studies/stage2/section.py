@@ -1,0 +1,223 @@
+"""The report's section on one Stage 2 run, made here or recorded."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from optverify.report.background import with_provenance
+from optverify.report.blocks import Block, Plot, Section, Table, Text
+from optverify.stats.claims import read_claims
+from optverify.studies.stage2 import figures as plots
+from optverify.studies.stage2.analysis import EXPLORATORY
+from optverify.studies.stage2.hypotheses import HYPOTHESES
+from optverify.studies.stage2.measures import CATASTROPHIC, FINAL
+from optverify.studies.stage2.tables import read_table
+
+TITLE = "Stage 2: tuning a network under drift"
+FAMILY_TITLES = {
+    "proposal": "The published method against its rivals",
+    "mechanism": "The proposal's three promises",
+    "default": "Our extension against the same rivals",
+}
+FAMILY_CAPTIONS = {
+    "proposal": "tobyqa-trust-region is the proposal's method with the corrected ratio.",
+    "mechanism": "The published method against itself without the time column. Faster "
+    "improvement is the answer's test accuracy averaged over the budgets plotted below.",
+    "default": "tobyqa uses this project's own adaptive rules. These rows say nothing about the "
+    "paper.",
+}
+DRIFT_COLUMNS = {
+    "scenario": "scenario",
+    "centre_movement": "centre's loss moves by",
+    "median_to_best_gap": "median − best loss",
+    "accuracy_kept": "share of accuracy kept",
+    "change_spread": "s.d. of the change",
+    "rank_correlation": "ranks, first to last",
+    "loss_accuracy_correlation": "ranks, loss to accuracy",
+}
+
+
+def not_run(reason: str) -> Section:
+    claims = [hypothesis.not_run(reason) for hypothesis in HYPOTHESES]
+    return Section("stage2", TITLE, reason, claims, [Text(reason, tuple(c.id for c in claims))])
+
+
+def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
+    tables = {path.stem: read_table(path) for path in folder.glob("*.csv")}
+    power = tables["power"].iloc[0]
+    scale = _scale(provenance)
+    if power.power == 0:
+        scale += " With so few seeds no test can reject: this run is no evidence."
+    blocks = [
+        _design(power),
+        *_verdict_blocks(tables),
+        *_search_blocks(tables),
+        *_drift_blocks(tables),
+        *_exploratory_blocks(tables, has_rivals=bool(provenance["config"].get("rivals"))),
+    ]
+    made = Section("stage2", TITLE, scale, read_claims(folder / "claims.json"), blocks)
+    return with_provenance(made, provenance, _particulars(provenance))
+
+
+def _particulars(provenance: Mapping[str, Any]) -> dict[str, str]:
+    data = provenance["data"]
+    return {
+        "trained on": " and ".join(provenance["devices"]),
+        "data": f"{data['description']}: {data['train_count']:,} training and "
+        f"{data['test_count']:,} test images, {len(data['classes'])} classes; "
+        f"fingerprint {data['fingerprint']}",
+        "trainings": f"{provenance['trainings']:,} distinct ones",
+        "run time": f"{provenance['wall_seconds'] / 60:.1f} minutes with a search job running; "
+        "work that was already cached is not counted",
+    }
+
+
+def _scale(provenance: Mapping[str, Any]) -> str:
+    config = provenance["config"]
+    training, size = config["training"], config["image_size"]
+    return (
+        f"{provenance['data']['description']} at {size}×{size}; {provenance['network']}, "
+        f"{training['steps']} steps of {training['batch_size']} images; "
+        f"{' and '.join(provenance['devices'])}; {len(config['seeds'])} paired seeds × "
+        f"{config['trials']} trainings; scenarios: {', '.join(provenance['runs'])}."
+    )
+
+
+def _design(power: pd.Series) -> Text:
+    return Text(
+        "Each method tunes six hyperparameters and sees only validation loss and time. Its answer "
+        "is retrained with three fresh seeds and scored on the test images under the final drift. "
+        "All claims are tested on the monotone scenario, in which the validation images get "
+        "noisier at every trial. The test flips the signs of the paired differences (two-sided), "
+        "with Holm's correction at 5% within each family of three; an interval holds the shifts "
+        f"that the uncorrected test does not reject. At the strictest level, {power.level:.3f}, "
+        f"{power.seeds:.0f} seeds detect an effect of one standard deviation about "
+        f"{power.power:.0%} of the time, so “inconclusive” does not mean “no effect”."
+    )
+
+
+def _verdict_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
+    tests = tables["tests"]
+    blocks: list[Block] = [
+        Plot(
+            "Paired differences by seed",
+            "Dots are seeds, in order from the top; the diamond and bar are the mean and its 95% "
+            "interval. Right of zero favours the first method named.",
+            plots.paired_differences(tables["differences"], tests),
+        )
+    ]
+    for family, title in FAMILY_TITLES.items():
+        ids = tuple(h.id for h in HYPOTHESES if h.family == family)
+        rows = _readable(tests[tests.family == family]).drop(columns=["scenario", "method"])
+        blocks.append(Table(title, FAMILY_CAPTIONS[family], rows, ids))
+    return [
+        *blocks,
+        Plot(
+            "Permutation distributions",
+            "The mean difference under each pattern of signs. The solid line is the observed "
+            "mean; p, before Holm's correction, is the share of patterns on or beyond the lines.",
+            plots.permutation_distributions(tables["nulls"], tests),
+        ),
+    ]
+
+
+def _search_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
+    return [
+        Plot(
+            "Final accuracy in every scenario",
+            "Dots are seeds; the diamond and bar are the mean and its 95% interval. start never "
+            "moves; random-detrended picks from random search after a line in time is removed.",
+            plots.final_accuracy(tables["measures"], tables["means"]),
+        ),
+        Plot(
+            "Accuracy against trials",
+            "Means over seeds under monotone drift. The left panel is the proposal's own measure; "
+            "it stalls because later trials face harder data. The right panel scores every answer "
+            "on the same data.",
+            plots.accuracy_against_trials(tables["progress"], tables["budget_means"]),
+        ),
+        Plot(
+            "Catastrophic updates",
+            "An update moves a method's answer to another trial. It is catastrophic if, on the "
+            "same validation data, the loss rises by more than twice the standard deviation of "
+            "the difference between two trainings. A method that seldom moves makes few of them. "
+            "Bars are means, dots are seeds; methods that may answer with an untried point are "
+            "left out.",
+            plots.catastrophic_updates(tables["measures"], tables["means"]),
+        ),
+    ]
+
+
+def _drift_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
+    summary = tables["drift_summary"]
+    return [
+        Plot(
+            "The drift as measured",
+            "The middle configuration, trained three times for each seed and scored on the "
+            "validation data of each moment. One line per seed.",
+            plots.drift_curves(tables["drift_curves"]),
+        ),
+        Plot(
+            "How far the drift is from additive",
+            "Random configurations under monotone drift. If the drift were additive, as the method "
+            "assumes, the left panel would be a level line. The right panel shows how well the "
+            "loss, which methods see, tracks accuracy, by which they are scored.",
+            plots.drift_additivity(tables["drift_changes"]),
+        ),
+        Table(
+            "Strength and shape of the drift",
+            "Means over seeds. The gap, the spread of the change from first to last moment and "
+            "the rank correlations are over each seed's random configurations. Training the "
+            f"centre again changes its loss by {summary.training_noise.iloc[0]:.3f} (s.d.).",
+            summary[list(DRIFT_COLUMNS)].rename(columns=DRIFT_COLUMNS),
+        ),
+    ]
+
+
+def _exploratory_blocks(tables: Mapping[str, pd.DataFrame], has_rivals: bool) -> list[Block]:
+    tests, means = tables["tests"], tables["means"]
+    accuracy = means[means.measure == FINAL].pivot(
+        index="method", columns="scenario", values="mean"
+    )
+    failed = means[(means.measure == "failed_trials")].set_index("method")
+    costs = tables["optimizer_seconds"].set_index("method")
+    methods = (100 * accuracy[means.scenario.unique()]).assign(
+        **{
+            "failed trials a run (monotone)": failed[failed.scenario == "monotone"]["mean"],
+            "optimizer ms a trial": 1000 * costs.optimizer_seconds,
+        }
+    )
+    return [
+        Table(
+            "Methods at a glance",
+            "Mean test accuracy (%) by scenario, diverged trainings, and the CPU time that the "
+            "method itself takes.",
+            methods.loc[costs.index].reset_index(),
+        ),
+        Table(
+            "Exploratory comparisons",
+            "Not fixed in advance and not corrected for their number: leads, not findings.",
+            _readable(tests[tests.family == EXPLORATORY]).drop(columns=["measure", "Holm p"]),
+            folded=not has_rivals,  # a user's own rival is compared only here
+        ),
+    ]
+
+
+def _readable(tests: pd.DataFrame) -> pd.DataFrame:
+    counted = tests.measure == CATASTROPHIC
+    numbers = tests[["mean_difference", "ci_low", "ci_high"]].mul(
+        counted.map({True: 1, False: 100}), axis=0
+    )
+    return tests[["scenario", "method", "baseline"]].assign(
+        **{
+            "measure": tests.measure.str.replace("_", " ").where(
+                counted, lambda names: names + " (points)"
+            ),
+            "difference": [f"{mean:+.2f}" for mean in numbers.mean_difference],
+            "95% interval": [f"{low:+.2f} to {high:+.2f}" for _, low, high in numbers.to_numpy()],
+            "p": tests.p_value,
+            "Holm p": tests.p_holm,
+        }
+    )

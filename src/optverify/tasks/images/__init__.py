@@ -1,0 +1,1 @@
+"""Tuning an image classifier while its validation data drift."""

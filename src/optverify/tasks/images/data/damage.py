@@ -1,0 +1,28 @@
+"""Checks on the data in the cache. What is damaged is removed, so the next run makes it again."""
+
+import shutil
+from pathlib import Path
+
+from optverify.errors import InputError
+from optverify.tasks.images.data.dataset import load_dataset, load_summary
+from optverify.tasks.images.data.download import CIFAR10_SHA256, sha256_of
+
+REMOVED = "{} was damaged and has been removed. Run the same command again to remake it."
+
+
+def check_cifar10(archive: Path) -> None:
+    if sha256_of(archive) != CIFAR10_SHA256:
+        archive.unlink()
+        raise InputError(REMOVED.format(archive))
+
+
+def check_dataset(folder: Path) -> None:
+    try:
+        whole = load_dataset(folder).summary() == load_summary(folder)
+    except (MemoryError, PermissionError):
+        raise
+    except Exception:  # zipfile and NumPy meet damage with a dozen kinds of error
+        whole = False
+    if not whole:
+        shutil.rmtree(folder, ignore_errors=True)  # other jobs may be doing the same
+        raise InputError(REMOVED.format(folder))

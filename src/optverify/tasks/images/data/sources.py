@@ -1,0 +1,63 @@
+"""The three data sources, each read into a Dataset of square images."""
+
+import tarfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from optverify.tasks.images.data.damage import check_cifar10
+from optverify.tasks.images.data.dataset import Dataset
+from optverify.tasks.images.data.image_files import read_image_files, square_pixels
+
+DIGITS_TEST_COUNT = 497  # of 1,797, which leaves 1,300 for training and validation
+
+
+def read_source(data: str, size: int, cifar10_archive: Path | None = None) -> Dataset:
+    if data == "digits":
+        return read_digits(size)
+    if data == "cifar10":
+        assert cifar10_archive is not None
+        check_cifar10(cifar10_archive)
+        return read_cifar10(cifar10_archive, size)
+    return read_image_files(Path(data), size)
+
+
+def read_digits(size: int) -> Dataset:
+    from sklearn.datasets import load_digits  # slow to import, and only this source needs it
+
+    digits = load_digits()
+    order = np.random.default_rng(0).permutation(len(digits.target))
+    images = _resized(np.round(digits.images[order] * 255 / 16).astype(np.uint8), size)
+    return Dataset(
+        images[..., None],
+        digits.target[order].astype(np.int64),
+        len(order) - DIGITS_TEST_COUNT,
+        [str(name) for name in digits.target_names],
+        "scikit-learn's digits",
+    )
+
+
+def read_cifar10(archive: Path, size: int) -> Dataset:
+    """The official binary form: records of one label byte and three 32×32 colour planes."""
+    files = {}
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            if file := tar.extractfile(member):
+                files[Path(member.name).name] = file.read()
+    train = b"".join(files[f"data_batch_{batch}.bin"] for batch in range(1, 6))
+    record = 1 + 3 * 32 * 32
+    records = np.frombuffer(train + files["test_batch.bin"], np.uint8).reshape(-1, record)
+    return Dataset(
+        _resized(records[:, 1:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1), size),
+        records[:, 0].astype(np.int64),
+        len(train) // record,
+        files["batches.meta.txt"].decode().split(),
+        "CIFAR-10 (official)",
+    )
+
+
+def _resized(images: np.ndarray, size: int) -> np.ndarray:
+    if images.shape[1] == size:
+        return np.ascontiguousarray(images)
+    return np.stack([square_pixels(Image.fromarray(image), size) for image in images])
