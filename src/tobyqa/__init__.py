@@ -3,9 +3,9 @@
 from importlib import import_module
 from types import ModuleType
 
-from tobyqa.errors import BudgetExhaustedError, JournalError
+from tobyqa.errors import BudgetExhaustedError, InfeasibleError, JournalError
 from tobyqa.optimizer import Optimizer
-from tobyqa.parameters import Choice, Float, Int
+from tobyqa.parameters import Choice, Float, Int, Ordered
 from tobyqa.scipy_interface import minimize, scipy_method
 from tobyqa.summary import Summary
 from tobyqa.trial import Trial
@@ -14,9 +14,11 @@ __all__ = [
     "BudgetExhaustedError",
     "Choice",
     "Float",
+    "InfeasibleError",
     "Int",
     "JournalError",
     "Optimizer",
+    "Ordered",
     "Summary",
     "Trial",
     "minimize",

@@ -47,3 +47,13 @@ def whole_number(name: str, value: Any, least: float = -math.inf) -> int:
     if number < least:
         raise ValueError(f"{name} must be at least {least}, not {number}")
     return number
+
+
+def rounding_slack(bound: Any, span: Any) -> Any:
+    """How far past a bound rounding can put a value, in single precision too.
+
+    It stays far below the `span` of the range, unless that is 0.
+    """
+    size = np.abs(bound)
+    single = np.minimum(2e-7 * size, np.where(span > 0, 1e-3 * span, np.inf))
+    return np.maximum(single, 1e-15 * size) + 1e-9 * span

@@ -5,5 +5,9 @@ class BudgetExhaustedError(RuntimeError):
     """`ask` was called after the last trial of the budget."""
 
 
+class InfeasibleError(RuntimeError):
+    """There is no recommendation, because nothing that was tried meets the constraints."""
+
+
 class JournalError(ValueError):
     """The journal cannot be used. It has not been changed."""

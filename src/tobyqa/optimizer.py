@@ -6,6 +6,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 from tobyqa import events
@@ -250,7 +251,7 @@ class Optimizer:
 
 def _copy(trial: Trial) -> Trial:
     """What a caller does to its dict must not change our record."""
-    return Trial(trial.number, dict(trial.params), trial.kind, trial.value, trial.time)
+    return replace(trial, params=dict(trial.params), constraints=dict(trial.constraints))
 
 
 def _evaluate(objective: Callable[[Params], Any], trial: Trial, catch: bool) -> Any:

@@ -1,14 +1,15 @@
 """One rule set at work on one space: which trials are out, which are in, and what they gave."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.clock import Clock, Time
-from tobyqa.rules.base import Observation, Proposal, Rules
+from tobyqa.rules.base import Estimate, Observation, Proposal, Rules
 from tobyqa.rules.history import key
 from tobyqa.rules.pinned import Pinned
 from tobyqa.rules.probes import random_point
@@ -34,15 +35,16 @@ class Pending:
     """A trial that has no result yet."""
 
     trial: Trial
-    point: Array
+    point: Array | None  # None if it is too far outside the space for the rules to use
     proposal: Proposal | None  # None unless these very rules asked for it
+    eligible: bool = True  # whether it lies in the space
 
 
 class Search:
     """Trusts its input. `spent` is the part of the budget that earlier rules have used."""
 
     def __init__(self, plan: Plan, spent: int = 0) -> None:
-        self.plan, self.space = plan, plan.space
+        self.plan, self.space, self._spent = plan, plan.space, spent
         domain = plan.space.domain(max(plan.budget - spent, 1))
         # New rules in the middle of a run must not draw the first random points over again.
         seeds = np.random.SeedSequence(plan.seed, spawn_key=(spent,) if spent else ())
@@ -52,20 +54,26 @@ class Search:
         self.pending: dict[int, Pending] = {}
         self.finished: list[Trial] = []
         self.clock: Clock | None = None
-        self.has_value = False
+        self.has_value = False  # whether a value was measured inside the space
         self._start_key = key(self.space.start_point)
         self._visited: dict[bytes, Params] = {}
+        self._unseen: list[int] = []  # positions in `finished` of what the rules were not given
 
     @property
     def count(self) -> int:
         return len(self.finished) + len(self.pending)
+
+    def replan(self, budget: int) -> None:
+        """Change the whole budget, `spent` included. The answer stays as it is."""
+        self.plan = replace(self.plan, budget=budget)
+        self.rules.replan(max(budget - self._spent, 1))
 
     def propose(self, number: int) -> Pending:
         """The next trial. It counts once it has been opened."""
         if self.space.start_was_given and self.count and self._start_key not in self._visited:
             # Earlier results shorten the design, but never by the point that the user asked for.
             return self.foreign(number, self.space.start, "design")
-        rows = [pending.point for pending in self.pending.values()]
+        rows = [p.point for p in self.pending.values() if p.point is not None]
         try:
             proposal = self.rules.propose(np.array(rows).reshape(len(rows), len(self.space.lower)))
         except np.linalg.LinAlgError:  # a new point is the cure for a singular fit
@@ -76,36 +84,62 @@ class Search:
         return Pending(Trial(number, self._params_at(point), kind), point, proposal)
 
     def foreign(self, number: int, params: Params, kind: str) -> Pending:
-        """A trial that these rules did not ask for."""
-        point = self.space.snap(self.space.encode(params))
-        return Pending(Trial(number, params, kind), point, None)
+        """A trial that these rules did not ask for. `params` come from the space's `accept`."""
+        point = self.space.locate(params)
+        return Pending(Trial(number, params, kind), point, None, self.space.holds(params))
 
     def open(self, pending: Pending) -> None:
         self.pending[pending.trial.number] = pending
-        self._visited.setdefault(key(pending.point), pending.trial.params)
+        if pending.eligible and pending.point is not None:
+            self._visited.setdefault(key(pending.point), pending.trial.params)
 
     def check_time(self, time: Time | None) -> None:
         if self.clock:
             self.clock.check(time)
 
-    def close(self, number: int, value: float, time: Time | None) -> None:
+    def check_constraints(self, constraints: Mapping[str, float] | None) -> None:
+        if constraints and not self.rules.takes_constraints:
+            raise ValueError(
+                f"the {type(self.rules).__name__} rules take no constraints, such as "
+                f"{next(iter(constraints))!r}; use the default rules"
+            )
+
+    def close(
+        self,
+        number: int,
+        value: float,
+        time: Time | None,
+        constraints: Mapping[str, float] | None = None,
+        error: float = 0.0,
+    ) -> None:
+        """`error` is the standard error of a value that was inferred and not measured."""
         self.check_time(time)
+        self.check_constraints(constraints)
         self.clock = self.clock or Clock(time)
         time = len(self.finished) if time is None else time
         pending = self.pending.pop(number)
-        trial = Trial(number, dict(pending.trial.params), pending.trial.kind, value, time)
+        params, limits = dict(pending.trial.params), dict(constraints or {})
+        trial = Trial(number, params, pending.trial.kind, value, time, limits)
         self.finished.append(trial)
-        self.has_value |= not trial.failed
-        loss = math.nan if trial.failed else -value if self.plan.maximize else value
-        elapsed = float(self.clock.elapsed(time))
-        self.rules.observe(Observation(pending.point, elapsed, loss, pending.proposal))
+        if pending.point is None:
+            self._unseen.append(len(self.finished) - 1)
+            return
+        self.has_value |= pending.eligible and not (trial.failed or error)
+        loss = math.nan if trial.failed else self.sign * value
+        elapsed, proposal = float(self.clock.elapsed(time)), pending.proposal
+        self.rules.observe(
+            Observation(pending.point, elapsed, loss, proposal, limits, error, pending.eligible)
+        )
+
+    @property
+    def sign(self) -> float:
+        """From the user's values to losses, and back."""
+        return -1.0 if self.plan.maximize else 1.0
 
     def summary(self) -> Summary:
         if not self.has_value or self.clock is None:
-            failed = f"all {len(self.finished)} finished trials failed (NaN, infinite or ≥ 1e150)"
-            cause = failed if self.finished else "no trial has finished"
-            raise RuntimeError(f"there is nothing to recommend: {cause}")
-        estimate, sign = self.rules.estimate(), -1.0 if self.plan.maximize else 1.0
+            raise RuntimeError(f"there is nothing to recommend: {self._why_no_value()}")
+        estimate, sign = self.rules.estimate(), self.sign
         return Summary(
             dict(self._params_at(self.space.snap(estimate.point))),
             sign * float(estimate.value),
@@ -113,8 +147,29 @@ class Search:
             float(estimate.drift_error),
             self.clock.unit,
             tuple(self.finished),
-            sign * estimate.offsets,
+            sign * self._offsets(estimate, self.clock),
+            float(estimate.value_error),
+            bool(estimate.feasible),
         )
+
+    def _why_no_value(self) -> str:
+        if not self.finished:
+            return "no trial has finished"
+        if all(trial.failed for trial in self.finished):
+            return f"all {len(self.finished)} finished trials failed (NaN, infinite or ≥ 1e150)"
+        return "no value has been measured inside the search space"
+
+    def _offsets(self, estimate: Estimate, clock: Clock) -> Array:
+        """For every finished trial. Those that the rules never saw go by their times."""
+        if not self._unseen:
+            return estimate.offsets
+        times = np.array([clock.elapsed(t.time) for t in self.finished if t.time is not None])
+        seen = np.delete(np.arange(len(times)), self._unseen)
+        order = times[seen].argsort()
+        within = times.clip(times[seen].min(), times[seen].max())
+        offsets: Array = np.interp(within, times[seen][order], estimate.offsets[order])
+        offsets[seen] = estimate.offsets
+        return offsets + estimate.drift * (times - within)
 
     def _params_at(self, point: Array) -> Params:
         """Values that the user gave come back as given, not rounded by a trip through the cube."""

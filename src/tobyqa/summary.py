@@ -30,6 +30,8 @@ class Summary:
     time_unit: str
     trials: tuple[Trial, ...]
     offsets: Array  # for each trial, the drift then less the drift now
+    value_error: float = math.inf  # the standard error of `value`; inf if it is not known
+    feasible: bool = True  # False if nothing met the constraints; `params` then comes nearest
 
     @property
     def corrected(self) -> Array:

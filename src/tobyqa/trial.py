@@ -1,6 +1,6 @@
 """One evaluation of the objective."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tobyqa.clock import Time
 from tobyqa.space import Params
@@ -17,6 +17,7 @@ class Trial:
     kind: str  # why it was chosen: "design", "step", "geometry", "repeat", "supplied", ...
     value: float | None = None  # as it was told
     time: Time | None = None
+    constraints: dict[str, float] = field(default_factory=dict)  # as told; met where ≤ 0
 
     @property
     def failed(self) -> bool:

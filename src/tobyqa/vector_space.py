@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tobyqa.arrays import Array
+from tobyqa.checks import rounding_slack
 from tobyqa.space import Params, Space, check_size
 
 NO_BOUND = 1e19
@@ -37,14 +38,31 @@ class VectorSpace(Space):
         self.start_point = self.snap(self.encode(self.start))
 
     def admit(self, params: Mapping[str, Any]) -> Params:
-        x = np.array(params["x"], dtype=float)
-        for i in np.flatnonzero(~(np.isfinite(x) & (self.low <= x) & (x <= self.high))):
+        x = self.accept(params)["x"]
+        for i in np.flatnonzero((x < self.low) | (self.high < x)):
             raise ValueError(
                 f"x0[{i}] = {x[i]} is not a finite number in [{self.low[i]}, {self.high[i]}]"
             )
         return {"x": x}
 
+    def accept(self, params: Mapping[str, Any], assume: Mapping[str, Any] | None = None) -> Params:
+        x = np.array(params["x"], dtype=float)
+        if x.shape != self.low.shape:
+            raise ValueError(f"'x' must have {len(self.low)} entries, not {x.size}")
+        for i in np.flatnonzero(~np.isfinite(x)):
+            raise ValueError(f"x0[{i}] = {x[i]} is not a finite number")
+        inside = np.minimum(np.maximum(x, self.low), self.high)
+        if (inside != x).any():
+            span = np.minimum(self.high - self.low, np.maximum(np.abs(inside), 1.0))
+            x = np.where(np.abs(x - inside) <= rounding_slack(inside, span), inside, x)
+        return {"x": x}
+
+    def holds(self, params: Params) -> bool:
+        return bool(((self.low <= params["x"]) & (params["x"] <= self.high)).all())
+
     def encode(self, params: Params) -> Array:
+        if ((self.low == self.high) & (params["x"] != self.low)).any():
+            raise ValueError("a pinned entry has another value")
         point: Array = (params["x"][self._free] - self._origin) / self._unit
         return point
 
