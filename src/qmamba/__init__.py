@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Problem", "load", "minimize", "save", "train"]
 
-_HOMES = {
+_MODULES = {
     "Problem": "problems",
     "load": "storage",
     "minimize": "minimization",
@@ -23,10 +23,10 @@ _EXTRA = {"cocoex", "numba", "safetensors", "torch"}
 
 def __getattr__(name: str) -> Any:
     """Imports on first use, since the workflow reads the methods' names without loading torch."""
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'qmamba' has no attribute {name!r}")
     try:
-        return getattr(import_module(f"qmamba.{_HOMES[name]}"), name)
+        return getattr(import_module(f"qmamba.{_MODULES[name]}"), name)
     except ModuleNotFoundError as error:
         if error.name in _EXTRA:
             error.add_note("qmamba needs its extra. In a clone: pip install '.[qmamba]'")

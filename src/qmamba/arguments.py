@@ -1,6 +1,8 @@
-"""Checks that the public functions share."""
+"""Limits and checks that the public functions share."""
 
 from numbers import Integral
+
+MOST_DECISIONS = 10**8  # trajectories × generations; twenty times the paper's, and about 7 GB
 
 
 def check_counts(least: int, **counts: object) -> None:

@@ -1,7 +1,9 @@
 """Two controllers that ignore the state. A learned one is worth having only if it beats them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import inf
+from typing import cast
 
 import numpy as np
 import torch
@@ -9,8 +11,9 @@ from torch import Tensor
 
 from qmamba.controller import Actor, Controller
 from qmamba.online.policy import Policy
-from qmamba.online.practice import Experience, Trainer
+from qmamba.online.policy_gradient import Experience, Trainer
 from qmamba.problems import Problem
+from qmamba.selection import Training
 
 
 class RandomControl(Controller):
@@ -54,17 +57,20 @@ def tune_constant(
     episodes: int,
     checkpoints: int,
     seed: int,
-) -> Iterator[Controller]:
+) -> Training:
     """Maximises the mean Perf by an evolution strategy: mirrored candidates, common seeds."""
-    control = ConstantControl(algorithm)
-    search = Trainer(_Candidates, _losses, learning_rate=0, persistence=inf)
-    for found in search(
+    search = Trainer(_Candidates, _losses, learning_rate=0, persistence=inf)(
         algorithm,
         problems,
         generations=generations,
         episodes=episodes,
         checkpoints=checkpoints,
         seed=seed,
-    ):
-        control.bins.copy_(torch.from_numpy(found.mode(found.offset.detach())))
-        yield control
+    )
+
+    def mode() -> Controller:
+        control, candidates = ConstantControl(algorithm), cast(Policy, search.controller())
+        control.bins.copy_(torch.from_numpy(candidates.mode(candidates.offset.detach())))
+        return control
+
+    return replace(search, controller=mode)

@@ -1,12 +1,15 @@
 """The offline data set: trajectories from teachers, mixed with those of a random policy."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
+import torch
 
 from qmamba.controller import Controller
 from qmamba.problems import Problem
 from qmamba.rollout import rollout
+from qmamba.snapshots import Snapshot
 from qmamba.trajectories import Trajectories, joined
 
 EPISODES_AT_ONCE = 128
@@ -18,6 +21,7 @@ def collect(
     count: int,
     generations: int,
     seed: int,
+    folder: Path | None = None,
 ) -> Trajectories:
     """Problems and controllers take turns, so the first part of the result is balanced too."""
     episodes = np.arange(count)
@@ -30,11 +34,26 @@ def collect(
         for first in range(0, len(own), EPISODES_AT_ONCE):
             batch = own[first : first + EPISODES_AT_ONCE]
             posed = [problems[index] for index in problem[batch]]
-            batches.append(
-                rollout(controller.exploring(), posed, seeds[batch].tolist(), generations)
-            )
+            batches.append(_batch(controller, posed, seeds[batch].tolist(), generations, folder))
             order.append(batch)
     return joined(batches)[np.argsort(np.concatenate(order))]
+
+
+def _batch(
+    controller: Controller,
+    problems: list[Problem],
+    seeds: list[int],
+    generations: int,
+    folder: Path | None,
+) -> Trajectories:
+    weights = [tensor.numpy() for tensor in controller.state_dict().values()]
+    policy = type(controller), controller.algorithm, *weights
+    snapshot = Snapshot(folder, *policy, problems, seeds, generations)
+    if saved := snapshot.read():
+        return Trajectories(**{name: tensor.numpy() for name, tensor in saved.items()})
+    runs = rollout(controller.exploring(), problems, seeds, generations)
+    snapshot.write({name: torch.from_numpy(array) for name, array in vars(runs).items()})
+    return runs
 
 
 def mixed(taught: Trajectories, explored: Trajectories, share: float, count: int) -> Trajectories:

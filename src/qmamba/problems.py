@@ -1,7 +1,7 @@
 """What an algorithm minimises, and the paper's split of the BBOB functions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from math import isfinite
 
@@ -32,7 +32,7 @@ class Problem:
     name: str
     dimension: int
     # From an (n, dimension) array to n costs. A cost that is NaN or infinite counts as the worst.
-    evaluate: Callable[[NDArray[np.float64]], ArrayLike]
+    evaluate: Callable[[NDArray[np.float64]], ArrayLike] = field(repr=False)
     optimum: float | None = None  # the least cost, where it is known
 
     def __post_init__(self) -> None:

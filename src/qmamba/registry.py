@@ -1,12 +1,13 @@
 """Every method by name. Nothing heavy is imported until a method is asked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qmamba.controller import Controller
+    from qmamba.selection import Training
 
 OFFLINE = ("q-mamba", "q-transformer", "dt", "dema", "qdt", "qt")
 ONLINE = ("rlpso", "lde", "gleet")
@@ -39,7 +40,7 @@ def blank(method: str, algorithm: str) -> "Controller":
     return _class_of(method)(algorithm)
 
 
-def trainer(method: str) -> Callable[..., Iterator["Controller"]]:
+def trainer(method: str) -> Callable[..., "Training"]:
     """Offline trainers take (algorithm, data), and the others (algorithm, problems)."""
     if method in OFFLINE:
         return partial(import_module("qmamba.offline.learner").fit, _class_of(method))

@@ -1,23 +1,23 @@
 """The paper's whole recipe in one call: teachers, a mixed data set, then Q-Mamba."""
 
-from collections.abc import Iterator, Sequence
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
 
 from qmamba.actions import choices
-from qmamba.arguments import check_counts
+from qmamba.arguments import MOST_DECISIONS, check_counts
 from qmamba.controller import Controller
 from qmamba.controls import RandomControl
-from qmamba.dataset import collect
 from qmamba.problems import TRAINING, VALIDATION, Problem, bbob
-from qmamba.registry import ONLINE, trainer
-from qmamba.selection import best_checkpoint, evaluate
+from qmamba.registry import ONLINE
+from qmamba.selection import evaluate
+from qmamba.snapshots import digest
+from qmamba.stages import Setup, collect, train_offline, train_online
 from qmamba.trajectories import joined
-
-CHECKPOINTS = 5
-VALIDATION_RUNS = 8
-MOST_DECISIONS = 10**8  # trajectories × generations; twenty times the paper's, and about 7 GB
 
 
 def train(
@@ -32,11 +32,15 @@ def train(
     batch_size: int = 16,
     seed: int = 0,
     device: str = "cpu",
+    folder: str | os.PathLike[str] | None = None,
 ) -> Controller:
     """Trains Q-Mamba on `problems`, and returns the checkpoint that does best on `validation`.
 
     By default both are BBOB functions. With problems of your own and no `validation`, checkpoints
     are chosen on fresh runs of those problems.
+
+    After a kill, the same call goes on where it stopped. Until it has finished, its progress is
+    kept under `folder`, by default `qmamba` in the user's cache folder.
     """
     choices(algorithm)
     torch.zeros(1, device=device)  # a wrong device fails now, not after the teachers' training
@@ -54,37 +58,43 @@ def train(
         if not isinstance(given, Sequence) or {type(problem) for problem in given} != {Problem}:
             raise ValueError(f"{name} must be a list of at least one qmamba.Problem")
 
-    seeds = iter(np.random.default_rng(seed).integers(2**31, size=32).tolist())
-    runs = [next(seeds) for _ in range(VALIDATION_RUNS)]
-    for problem in validation:
-        _check_scorable(problem, algorithm, runs)
-
-    def best(method: str, material: object, **budget: object) -> Controller:
-        checkpoints: Iterator[Controller] = trainer(method)(
-            algorithm, material, checkpoints=CHECKPOINTS, seed=next(seeds), **budget
-        )
-        return best_checkpoint(checkpoints, validation, runs, generations).controller
+    setup = Setup(algorithm, generations, seed, problems=problems, validation=validation)
+    budgets = teacher_episodes, trajectories, updates, batch_size, device
+    if folder is None:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "qmamba")
+    own = Path(folder).expanduser().absolute() / digest(setup, budgets, *_try_problems(setup))
 
     teachers = [
-        best(method, problems, generations=generations, episodes=teacher_episodes)
+        train_online(setup, method, episodes=teacher_episodes, folder=own).controller
         for method in ONLINE
     ]
     halves = [
-        collect(controllers, problems, trajectories // 2, generations, next(seeds))
-        for controllers in (teachers, [RandomControl(algorithm)])
+        collect(setup, controllers, trajectories // 2, name=name, folder=own)
+        for name, controllers in (("taught", teachers), ("explored", [RandomControl(algorithm)]))
     ]
-    return best("q-mamba", joined(halves), updates=updates, batch_size=batch_size, device=device)
+    chosen = train_offline(
+        setup,
+        "q-mamba",
+        joined(halves),
+        updates=updates,
+        batch_size=batch_size,
+        device=device,
+        folder=own,
+    )
+    shutil.rmtree(own, ignore_errors=True)
+    return chosen.controller
 
 
-def _check_scorable(problem: Problem, algorithm: str, runs: list[int]) -> None:
-    """Perf is a share of the first population's error, so that must be known and above 0."""
-    if problem.optimum is None:
-        raise ValueError(
-            f"{problem.name} is to score checkpoints, so it needs an `optimum`: "
-            "its least cost, or a bound below that"
-        )
-    first = evaluate(RandomControl(algorithm), [problem], runs, 1).errors[:, 0]
-    if np.isinf(first).any():
-        raise ValueError(f"{problem.name} gave no finite cost for a whole population")
-    if not first.all():
-        raise ValueError(f"{problem.name} is too easy: random points reach its `optimum`")
+def _try_problems(setup: Setup) -> list[np.ndarray]:
+    """Runs each problem once. That refuses a bad one early, and tells an edited one from before."""
+    problems = [*setup.problems, *setup.validation]
+    runs = evaluate(RandomControl(setup.algorithm), problems, [0], setup.generations)
+    for problem, errors in zip(problems, runs.errors, strict=True):
+        if errors[-1] == np.inf:
+            raise ValueError(f"{problem.name} gave no finite cost in a whole run")
+    if all(problem.optimum is not None for problem in setup.validation):
+        first_errors = runs.errors[len(setup.problems) :, 0]
+        if not first_errors.any():
+            names = ", ".join(problem.name for problem in setup.validation)
+            raise ValueError(f"{names}: too easy, since random points reach the `optimum`")
+    return [runs.states, runs.errors]

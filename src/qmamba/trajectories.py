@@ -23,6 +23,11 @@ class Trajectories:
         return Trajectories(*(getattr(self, part.name)[episodes] for part in fields(self)))
 
     @property
+    def returns(self) -> NDArray[np.float64]:
+        """Each episode's summed rewards. Unlike Perf, they need no known optimum."""
+        return self.rewards.sum(axis=1, dtype=float)
+
+    @property
     def perf(self) -> NDArray[np.float64]:
         """The paper's score of each episode: the share of its first error that it removed."""
         return 1 - self.errors[:, -1] / self.errors[:, 0]

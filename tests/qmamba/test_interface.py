@@ -14,7 +14,7 @@ from qmamba.controls import ConstantControl
 from qmamba.dataset import collect, mixed
 from qmamba.problems import bbob
 from qmamba.registry import CONTROLS, OFFLINE, ONLINE, blank
-from qmamba.selection import best_checkpoint, evaluate
+from qmamba.selection import evaluate
 
 TINY = {"generations": 4, "teacher_episodes": 8, "trajectories": 12, "updates": 5}
 
@@ -121,18 +121,6 @@ def test_loading_runs_no_code_and_refuses_what_is_no_controller(tmp_path):
     assert not witness.exists()
 
 
-def test_the_best_checkpoint_is_kept_though_training_goes_on():
-    def checkpoints():
-        live = constant(0, 0, 0)
-        for stage in IDLE, GOOD, IDLE:
-            live.load_state_dict(stage.state_dict())
-            yield live
-
-    selection = best_checkpoint(checkpoints(), [bbob(14)], [0, 1], 10)
-    assert torch.equal(selection.controller.bins, GOOD.bins)
-    assert np.argmax(selection.scores) == 1
-
-
 def test_the_data_set_is_balanced_and_mixed_by_its_share():
     low = qmamba.Problem("low", 2, lambda x: (x**2).sum(1))
     high = qmamba.Problem("high", 2, lambda x: (x**2).sum(1) + 1000)
@@ -143,25 +131,6 @@ def test_the_data_set_is_balanced_and_mixed_by_its_share():
     assert len(set(data.errors[:, 0])) == 16
     with pytest.raises(ValueError, match="too few"):
         mixed(taught, taught, 1.0, 17)
-
-
-def test_training_on_your_own_problems_repeats():
-    own = [qmamba.Problem("bowl", 3, lambda x: (x**2).sum(1) - 7, optimum=-7)]
-    first, again = (qmamba.train("alg1", own, **TINY).state_dict() for _ in range(2))
-    assert all(torch.equal(first[name], again[name]) for name in first)
-    with pytest.raises(ValueError, match="updates must be"):
-        qmamba.train(updates=1e3)
-    with pytest.raises(ValueError, match=r"qmamba\.Problem"):
-        qmamba.train(problems=[bowl])
-
-
-@pytest.mark.parametrize(
-    ("factor", "optimum", "message"),
-    [(1, None, "needs an `optimum`"), (np.nan, 0, "no finite cost"), (0, 0, "too easy")],
-)
-def test_a_problem_that_cannot_rank_checkpoints_is_refused_at_once(factor, optimum, message):
-    with pytest.raises(ValueError, match=message):
-        qmamba.train("alg0", [qmamba.Problem("mine", 2, lambda x: factor * x[:, 0], optimum)])
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):

@@ -3,14 +3,17 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from qmamba.actions import BINS
 from qmamba.controller import Controller
+from qmamba.selection import Training
 from qmamba.standardiser import Standardiser
 from qmamba.trajectories import Trajectories
 
@@ -70,8 +73,8 @@ def fit(
     seed: int,
     device: str = "cpu",
     **options: Any,
-) -> Iterator[Controller]:
-    """Yields the controller as it stands, `checkpoints` times. `options` go to `build`."""
+) -> Training:
+    """`options` go to `build`."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         learner = build(algorithm, **options)
@@ -81,25 +84,27 @@ def fit(
     optimizer = torch.optim.AdamW(
         weights, LEARNING_RATE, BETAS, weight_decay=WEIGHT_DECAY, fused=True
     )
-    batches = _batches(data, batch_size, np.random.default_rng(seed))
-    for stretch in np.array_split(np.arange(1, updates + 1), min(checkpoints, updates)):
-        for update in stretch.tolist():
+    stretches = np.array_split(np.arange(1, updates + 1), min(checkpoints, updates))
+    due = {int(stretch[-1]) for stretch in stretches}
+
+    def steps(done: int) -> Iterator[bool]:
+        batches = _batches(len(data), batch_size, np.random.default_rng(seed))
+        for update, rows in enumerate(islice(batches, done, updates), done + 1):
+            parts = data.states[rows], data.actions[rows].astype(np.int64), data.rewards[rows]
             optimizer.zero_grad()
-            learner.loss(*(part.to(device) for part in next(batches))).backward()
+            learner.loss(*(torch.as_tensor(part, device=device) for part in parts)).backward()
             # Q can grow until it overflows, above all at λ = 0. The weights then stay as they are.
             if nn.utils.clip_grad_norm_(weights, LONGEST_GRADIENT).isfinite():
                 optimizer.step()
             for mean, weight in zip(means, weights, strict=True):
                 mean.lerp_(weight.detach(), min(1, AVERAGING / update))
-        yield average
+            yield update in due
+
+    return Training(
+        steps, lambda: average, {"learner": learner, "average": average, "optimizer": optimizer}
+    )
 
 
-def _batches(
-    data: Trajectories, size: int, rng: np.random.Generator
-) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-    states, actions, rewards = map(torch.from_numpy, (data.states, data.actions, data.rewards))
+def _batches(count: int, size: int, rng: np.random.Generator) -> Iterator[NDArray[np.int64]]:
     while True:
-        for rows in torch.from_numpy(rng.permutation(len(data))).tensor_split(
-            -(-len(data) // size)
-        ):
-            yield states[rows], actions[rows].long(), rewards[rows]
+        yield from np.array_split(rng.permutation(count), -(-count // size))

@@ -33,7 +33,7 @@ class Batch:
         return values - self.group_means(values)
 
 
-def stages(
+def plan_batches(
     problems: Sequence[Problem],
     *,
     episodes: int,

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from qmamba.actions import FEATURES
 from qmamba.online.policy import Policy, perceptron
-from qmamba.online.practice import Experience, Trainer
+from qmamba.online.policy_gradient import Experience, Trainer
 
 _WIDTH, _HEADS = 16, 4
 _DISCOUNT, _LOOKAHEAD = 0.999, 10

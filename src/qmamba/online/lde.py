@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from qmamba.actions import FEATURES
 from qmamba.online.policy import Policy, perceptron
-from qmamba.online.practice import Experience, Trainer, reinforce
+from qmamba.online.policy_gradient import Experience, Trainer, reinforce
 
 _UNITS = 50
 _DISCOUNT = 0.99

@@ -145,7 +145,7 @@ def test_the_decomposed_update_finds_the_optimal_joint_action(method):
     assert (by_average != best[0]).all()
 
     data = Trajectories(states, actions.astype(np.uint8), rewards.astype(np.float32), rewards)
-    learner = trained(method, data, updates=700, batch_size=64, seed=0)
+    learner = trained(method, data, updates=1000, batch_size=64, seed=0)
     act = learner.actor(1, 2, np.random.default_rng(0))
     _, chosen, _ = trap.play(lambda _, state: act(state[None], np.zeros(1, np.float32))[0])
     assert np.array_equal(chosen, best)

@@ -7,8 +7,8 @@ from scipy import stats
 
 from qmamba.actions import FEATURES, PARAMETERS
 from qmamba.controls import tune_constant
-from qmamba.online import practice
-from qmamba.online.budget import stages
+from qmamba.online import policy_gradient
+from qmamba.online.budget import plan_batches
 from qmamba.online.gleet import GLEET, traced_returns, train_gleet
 from qmamba.online.lde import LDE, train_lde
 from qmamba.online.rlpso import RLPSO, train_rlpso
@@ -37,7 +37,7 @@ class Quiz:
 
 @pytest.mark.parametrize("method", TRAINERS)
 def test_the_right_actions_are_learned(method, monkeypatch):
-    monkeypatch.setattr(practice, "Episodes", Quiz)
+    monkeypatch.setattr(policy_gradient, "Episodes", Quiz)
     budget = {"generations": 2, "episodes": 1200, "checkpoints": 1, "seed": 0}
     (controller,) = TRAINERS[method]("alg1", [None], **budget)
     low, high = Quiz("alg1", None, [0, 1], 2).run(controller.actor(2, 2, None)).actions[:, -1]
@@ -77,7 +77,7 @@ def test_a_seed_fixes_the_result_even_of_a_tiny_budget(method):
 @pytest.mark.parametrize(("episodes", "checkpoints"), [(1, 1), (2, 5), (50, 3), (600, 7)])
 def test_the_budget_is_met_exactly_and_shared_evenly(episodes, checkpoints):
     sizes = {"episodes": episodes, "checkpoints": checkpoints, "batch_size": 12, "group_size": 4}
-    planned = list(stages("abc", **sizes, rng=np.random.default_rng(0)))
+    planned = list(plan_batches("abc", **sizes, rng=np.random.default_rng(0)))
     spent = [sum(map(len, batches)) for batches in planned]
     assert (len(spent), sum(spent)) == (checkpoints, episodes)
     assert np.ptp(spent) <= 1
@@ -89,7 +89,7 @@ def test_the_budget_is_met_exactly_and_shared_evenly(episodes, checkpoints):
 
 
 def test_exploration_noise_is_standard_mirrored_and_persistent():
-    stream = practice.exploration_noise(3, (4000,), 10, np.random.default_rng(0))
+    stream = policy_gradient.exploration_noise(3, (4000,), 10, np.random.default_rng(0))
     noise = np.array(list(islice(stream, 11)))
     assert (noise[:, 0] == -noise[:, 1]).all()
     assert stats.kstest(noise[10, 2], "norm").pvalue > 0.01

@@ -1,16 +1,15 @@
 """Every method's checkpoint is chosen in the same way, without the test functions."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from optverify.studies.qmamba.recipes.seeds import run_seeds
 from qmamba.controller import Controller
 from qmamba.problems import VALIDATION, bbob
-from qmamba.selection import best_checkpoint
+from qmamba.selection import Training, best_checkpoint
 
 
 def choose(
-    checkpoints: Iterator[Controller], seed: int, generations: int, selection_runs: int
+    checkpoints: Training, seed: int, generations: int, selection_runs: int
 ) -> tuple[dict[str, Any], Controller]:
     problems = [bbob(function) for function in VALIDATION]
     seeds = run_seeds(seed, "selecting", selection_runs)

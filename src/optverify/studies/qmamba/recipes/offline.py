@@ -1,17 +1,18 @@
 """Trains a controller on collected trajectories."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from optverify.studies.qmamba.recipes.choose import choose
 from optverify.studies.qmamba.recipes.seeds import one_seed
 from qmamba.controller import Controller
 from qmamba.dataset import mixed
+from qmamba.selection import Training
 from qmamba.trajectories import Trajectories, joined
 
 
 def make(
-    trainer: Callable[..., Iterator[Controller]],
+    trainer: Callable[..., Training],
     taught: list[Trajectories],
     explored: list[Trajectories],
     algorithm: str,

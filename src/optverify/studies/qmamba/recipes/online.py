@@ -1,16 +1,17 @@
 """Trains a controller that learns from episodes of its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from optverify.studies.qmamba.recipes.choose import choose
 from optverify.studies.qmamba.recipes.seeds import one_seed
 from qmamba.controller import Controller
 from qmamba.problems import TRAINING, bbob
+from qmamba.selection import Training
 
 
 def make(
-    trainer: Callable[..., Iterator[Controller]],
+    trainer: Callable[..., Training],
     algorithm: str,
     episodes: int,
     generations: int,

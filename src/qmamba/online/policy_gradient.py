@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from math import sqrt
 from typing import Generic, TypeVar
 
@@ -10,10 +11,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from qmamba.online.budget import Batch, stages
+from qmamba.online.budget import Batch, plan_batches
 from qmamba.online.policy import Policy
 from qmamba.problems import Problem
 from qmamba.rollout import Episodes
+from qmamba.selection import Training
 
 _GROUP_SIZE = 4
 _SMALLEST_BATCH = 12
@@ -68,8 +70,7 @@ class Trainer(Generic[P]):
         episodes: int,
         checkpoints: int,
         seed: int,
-    ) -> Iterator[P]:
-        rng = np.random.default_rng(seed)
+    ) -> Training:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             policy = self.build(algorithm)
@@ -79,46 +80,56 @@ class Trainer(Generic[P]):
         )
         # A larger budget goes equally to more steps and to less noise in each.
         batch_size = max(_SMALLEST_BATCH, _GROUP_SIZE * round(sqrt(episodes) / 12))
-        for batches in stages(
-            problems,
-            episodes=episodes,
-            checkpoints=checkpoints,
-            batch_size=batch_size,
-            group_size=_GROUP_SIZE,
-            rng=rng,
-        ):
-            for batch in batches:
-                policy.least_deviation = (
-                    _FIRST_DEVIATION + (_LAST_DEVIATION - _FIRST_DEVIATION) * batch.spent
-                )
-                experience = self._explore(policy, batch, generations, rng)
-                rates = (self.learning_rate, _OFFSET_RATE)
-                for group, rate in zip(optimizer.param_groups, rates, strict=True):
-                    group["lr"] = rate * (1 - batch.spent)
-                for loss in self.losses(policy, experience):
-                    optimizer.zero_grad()
-                    loss.backward()
-                    nn.utils.clip_grad_norm_(policy.parameters(), self.max_gradient_norm)
-                    optimizer.step()
-                policy.standardiser.observe(torch.from_numpy(experience.states))
-            yield policy
+
+        def steps(done: int) -> Iterator[bool]:
+            rng = np.random.default_rng(seed)
+            plan = plan_batches(
+                problems,
+                episodes=episodes,
+                checkpoints=checkpoints,
+                batch_size=batch_size,
+                group_size=_GROUP_SIZE,
+                rng=rng,
+            )
+            # None stands for a checkpoint. Steps that are done still draw their random numbers.
+            for step, batch in enumerate(each for batches in plan for each in (*batches, None)):
+                if batch is not None:
+                    memory = self.persistence * generations
+                    stream = exploration_noise(len(batch), policy.offset.shape, memory, rng)
+                    noise = np.array(list(islice(stream, generations)), np.float32)
+                    if step >= done:
+                        self._learn(policy, optimizer, self._explore(policy, batch, noise))
+                if step >= done:
+                    yield batch is None
+
+        return Training(steps, lambda: policy, {"policy": policy, "optimizer": optimizer})
+
+    def _learn(self, policy: P, optimizer: torch.optim.Optimizer, experience: Experience) -> None:
+        rates = (self.learning_rate, _OFFSET_RATE)
+        for group, rate in zip(optimizer.param_groups, rates, strict=True):
+            group["lr"] = rate * (1 - experience.batch.spent)
+        for loss in self.losses(policy, experience):
+            optimizer.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(policy.parameters(), self.max_gradient_norm)
+            optimizer.step()
+        policy.standardiser.observe(torch.from_numpy(experience.states))
 
     @torch.no_grad()
-    def _explore(
-        self, policy: Policy, batch: Batch, generations: int, rng: np.random.Generator
-    ) -> Experience:
-        noise = exploration_noise(
-            len(batch), policy.offset.shape, self.persistence * generations, rng
-        )
-        drawn, memory = [], None
+    def _explore(self, policy: Policy, batch: Batch, noise: NDArray[np.float32]) -> Experience:
+        """`noise` has a row for each generation."""
+        fall = (_LAST_DEVIATION - _FIRST_DEVIATION) * batch.spent
+        policy.least_deviation = _FIRST_DEVIATION + fall
+        drawn: list[Tensor] = []
+        memory = None
 
         def act(states: NDArray[np.float32], rewards: NDArray[np.float32]) -> NDArray[np.int64]:
             nonlocal memory
             outputs, memory = policy(states[:, None], memory)
-            drawn.append(policy.draw(outputs[:, 0], torch.from_numpy(next(noise)).float()))
+            drawn.append(policy.draw(outputs[:, 0], torch.from_numpy(noise[len(drawn)])))
             return policy.bins(drawn[-1])
 
-        done = Episodes(policy.algorithm, batch.problems, batch.seeds, generations).run(act)
+        done = Episodes(policy.algorithm, batch.problems, batch.seeds, len(noise)).run(act)
         return Experience(batch, done.states, torch.stack(drawn, dim=1), done.rewards.astype(float))
 
 
