@@ -48,8 +48,10 @@ def known_arguments() -> argparse.Namespace:
     """The few of Snakemake's arguments that matter before it starts."""
     parser = argparse.ArgumentParser("optverify", add_help=False, allow_abbrev=False)
     parser.add_argument("--help", "-h", action="store_true")
-    parser.add_argument("--config", "-C", nargs="*", default=[])
-    parser.add_argument("--configfile", "--configfiles", nargs="*", default=[], type=Path)
+    parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
+    parser.add_argument(
+        "--configfile", "--configfiles", nargs="*", action="extend", default=[], type=Path
+    )
     parser.add_argument("--directory", "-d", default=Path.cwd(), type=Path)
     return parser.parse_known_args()[0]
 

@@ -33,6 +33,7 @@ rule read_data:
     params:
         data=lambda w: SETTINGS.data,  # in plain text, braces would be wildcards
         size=SETTINGS.image_size,
+        results=SETTINGS.results,
     script:
         "../scripts/read_data.py"
 

@@ -4,14 +4,14 @@ import shutil
 from pathlib import Path
 
 from optverify.errors import InputError
+from optverify.storage.fingerprint import file_hash
 from optverify.tasks.images.data.dataset import load_dataset, load_summary
-from optverify.tasks.images.data.download import CIFAR10_SHA256, sha256_of
 
 REMOVED = "{} was damaged and has been removed. Run the same command again to remake it."
 
 
-def check_cifar10(archive: Path) -> None:
-    if sha256_of(archive) != CIFAR10_SHA256:
+def check_download(archive: Path, sha256: str) -> None:
+    if file_hash(archive) != sha256:
         archive.unlink()
         raise InputError(REMOVED.format(archive))
 

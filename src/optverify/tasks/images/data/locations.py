@@ -17,6 +17,7 @@ def cifar10_file(config: Config) -> Path:
 
 def data_folder(config: Config) -> Path:
     """Named after the source, its files' state and the reading code, so it is never stale."""
-    files = None if config.data in NAMED_DATA else listing_fingerprint(Path(config.data))
+    own = config.data not in NAMED_DATA
+    files = listing_fingerprint(Path(config.data), Path(config.results)) if own else None
     code = code_fingerprint("optverify.tasks.images.data.sources")
     return cache_folder(config) / "data" / digest(config.data, files, config.image_size, code)

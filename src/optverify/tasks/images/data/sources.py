@@ -6,21 +6,43 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from optverify.tasks.images.data.damage import check_cifar10
+from optverify.errors import InputError
+from optverify.tasks.download import fetch
+from optverify.tasks.images.data.damage import check_download
 from optverify.tasks.images.data.dataset import Dataset
-from optverify.tasks.images.data.image_files import read_image_files, square_pixels
+from optverify.tasks.images.data.image_files import read_image_files
+from optverify.tasks.images.data.pixels import square_pixels
 
 DIGITS_TEST_COUNT = 497  # of 1,797, which leaves 1,300 for training and validation
+CIFAR10_SHA256 = "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"
+ADVICE = (
+    "To use a local copy of cifar-10-binary.tar.gz or another URL, add "
+    "`--config cifar10_archive=PATH_OR_URL`; for a cifar-10-batches-py folder, or a folder or "
+    "archive of image files, add `--config data=PATH`."
+)
 
 
-def read_source(data: str, size: int, cifar10_archive: Path | None = None) -> Dataset:
+def download_cifar10(source: str, target: Path) -> None:
+    fetch(source, target, CIFAR10_SHA256, ADVICE)
+
+
+def read_source(
+    data: str, size: int, cifar10_archive: Path | None = None, results: Path | None = None
+) -> Dataset:
     if data == "digits":
         return read_digits(size)
     if data == "cifar10":
         assert cifar10_archive is not None
-        check_cifar10(cifar10_archive)
+        check_download(cifar10_archive, CIFAR10_SHA256)
         return read_cifar10(cifar10_archive, size)
-    return read_image_files(Path(data), size)
+    dataset = read_image_files(Path(data), size, results)
+    training = dataset.images[: dataset.train_count]
+    if all((image == training[0]).all() for image in training):
+        raise InputError(
+            f"All {len(training)} training images of {data} are the same at image_size={size}, "
+            "so there is nothing to learn"
+        )
+    return dataset
 
 
 def read_digits(size: int) -> Dataset:

@@ -18,6 +18,8 @@ PICTURES = {
     "train/dög <b>/deep.png": Image.new("I;16", (8, 8), 128 * 257),
     "train/dög <b>/more/nested.gif": Image.new("L", (8, 30), 128).convert("P"),
     "train/owl/clear.png": Image.new("RGBA", (8, 8), (0, 0, 0, 0)),
+    "test/cat/d.bmp": Image.new("L", (9, 9), 128),
+    "test/dög <b>/e.pgm": Image.new("I;16", (9, 9), 128 * 257),
     "test/owl/c.tiff": Image.new("CMYK", (8, 8), (127, 127, 127, 0)),
 }
 
@@ -43,9 +45,9 @@ def archived(folder, mode="w:gz"):
 def test_mixed_sizes_and_modes_read_alike_from_a_folder_and_its_archive(folder):
     data = read_source(str(folder), 8)
     assert (data.classes, data.train_count) == (["cat", "dög <b>", "owl"], 5)
-    assert data.labels.tolist() == [0, 0, 1, 1, 2, 2]
-    assert data.images.shape == (6, 8, 8, 3)
-    assert data.images.mean(axis=(1, 2, 3)).tolist() == [128, 128, 128, 128, 255, 128]
+    assert data.labels.tolist() == [0, 0, 1, 1, 2, 0, 1, 2]
+    assert data.images.shape == (8, 8, 8, 3)
+    assert data.images.mean(axis=(1, 2, 3)).tolist() == [128, 128, 128, 128, 255, 128, 128, 128]
     assert read_source(str(archived(folder)), 8).summary().fingerprint == data.summary().fingerprint
 
 
@@ -80,7 +82,7 @@ def test_a_cut_archive_is_refused_not_read_in_part(folder, mode):
     with tarfile.open(path) as tar:
         cut = tar.getmembers()[-1].offset if mode == "w" else path.stat().st_size - 60
     path.write_bytes(path.read_bytes()[:cut])
-    with pytest.raises(InputError, match="not a readable folder or tar archive"):
+    with pytest.raises(InputError, match="not a readable folder, zip or tar archive"):
         read_source(str(path), 8)
 
 
@@ -90,8 +92,12 @@ def test_a_cut_archive_is_refused_not_read_in_part(folder, mode):
         ("../train/cat/out.png", "", "leads outside its folder: ../train"),
         ("train/cat/../../../out.png", "", "leads outside its folder"),
         ("{folder}/train/cat/out.png", "", "leads outside its folder"),
-        ("train/cat/out.png", "{folder}/train/cat/a.png", "links to .* no file in the archive"),
-        ("train/cat/out.png", "out.png", "links to out.png"),
+        (
+            "some name/train/cat/out.png",
+            "{folder}/train/cat/a.png",
+            "links to .* no file in the archive",
+        ),
+        ("some name/train/cat/out.png", "out.png", "links to out.png"),
     ],
 )
 def test_an_archive_cannot_reach_outside_its_folder(folder, name, link, message):
