@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,9 @@ class Controller(nn.Module, ABC):
     @abstractmethod
     def actor(self, episodes: int, generations: int, rng: np.random.Generator) -> Actor:
         """A policy with a fresh memory. Any chance in it comes from `rng`."""
+
+    def weights(self) -> dict[str, NDArray[Any]]:
+        return {name: part.cpu().contiguous().numpy() for name, part in self.state_dict().items()}
 
     def exploring(self) -> "Controller":
         """The controller that collects data: one that draws its actions, if this one can."""

@@ -33,8 +33,10 @@ def collect(
         own = episodes[owner == number]
         for first in range(0, len(own), EPISODES_AT_ONCE):
             batch = own[first : first + EPISODES_AT_ONCE]
-            posed = [problems[index] for index in problem[batch]]
-            batches.append(_batch(controller, posed, seeds[batch].tolist(), generations, folder))
+            batch_problems = [problems[index] for index in problem[batch]]
+            batches.append(
+                _batch(controller, batch_problems, seeds[batch].tolist(), generations, folder)
+            )
             order.append(batch)
     return joined(batches)[np.argsort(np.concatenate(order))]
 
@@ -46,8 +48,7 @@ def _batch(
     generations: int,
     folder: Path | None,
 ) -> Trajectories:
-    weights = [tensor.numpy() for tensor in controller.state_dict().values()]
-    policy = type(controller), controller.algorithm, *weights
+    policy = type(controller), controller.algorithm, *controller.weights().values()
     snapshot = Snapshot(folder, *policy, problems, seeds, generations)
     if saved := snapshot.read():
         return Trajectories(**{name: tensor.numpy() for name, tensor in saved.items()})

@@ -43,10 +43,8 @@ def minimize(
         share = (points + BOUND) / (2 * BOUND)
         return np.clip(low * (1 - share) + high * share, low, high)
 
-    def costs(points: NDArray[np.float64]) -> ArrayLike:
-        if vectorized:
-            return np.ma.asarray(fun(placed(points)), dtype=float).filled(np.nan)
-        return [_number(fun(x)) for x in placed(points)]
+    def costs(points: NDArray[np.float64]) -> Any:
+        return fun(placed(points)) if vectorized else map(fun, placed(points))
 
     problem = Problem("fun", len(low), costs)
     episodes = Episodes(controller.algorithm, [problem], [seed], generations)
@@ -76,12 +74,3 @@ def _box(bounds: ArrayLike | Bounds) -> tuple[NDArray[np.float64], NDArray[np.fl
         if not -np.inf < low <= high < np.inf:
             raise ValueError(f"bounds[{number}] must be finite with low ≤ high, not {low, high}")
     return pairs[:, 0], pairs[:, 1]
-
-
-def _number(value: Any) -> float:
-    if np.ma.is_masked(value):  # it would read as 0
-        return np.nan
-    try:
-        return float(value.item() if hasattr(value, "item") else value)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"fun must return one number, not {value!r:.80}") from error

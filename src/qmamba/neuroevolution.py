@@ -61,14 +61,14 @@ def control_problem(task: str, steps: int) -> Problem:
     if not 1 <= steps <= MAX_STEPS:
         raise ValueError(f"steps must be 1 to {MAX_STEPS}, not {steps}")
     robot = _Robot(TASKS[task], steps)
-    dimension = (robot.senses + 1) * HIDDEN_UNITS + (HIDDEN_UNITS + 1) * robot.motors
+    dimension = (robot.inputs + 1) * HIDDEN_UNITS + (HIDDEN_UNITS + 1) * robot.outputs
     return Problem(task, dimension, lambda points: [-robot.play(point) for point in points])
 
 
-def layers(point: Array, senses: int) -> tuple[Array, Array]:
+def layers(point: Array, inputs: int) -> tuple[Array, Array]:
     """The policy's two matrices, each with its biases as the last row. ReLU, then tanh."""
-    hidden, output = np.split(point * (WEIGHT_LIMIT / BOUND), [(senses + 1) * HIDDEN_UNITS])
-    return hidden.reshape(senses + 1, -1), output.reshape(HIDDEN_UNITS + 1, -1)
+    hidden, output = np.split(point * (WEIGHT_LIMIT / BOUND), [(inputs + 1) * HIDDEN_UNITS])
+    return hidden.reshape(inputs + 1, -1), output.reshape(HIDDEN_UNITS + 1, -1)
 
 
 class _Robot:
@@ -85,7 +85,7 @@ class _Robot:
         finally:
             mujoco.set_mju_user_warning(handler)
         self._world = world
-        self.senses, self.motors = world.observation_space.shape[0], world.action_space.shape[0]
+        self.inputs, self.outputs = world.observation_space.shape[0], world.action_space.shape[0]
 
     def play(self, point: Array) -> float:
         task, world, advance = self._task, self._world, self._advance
@@ -94,10 +94,10 @@ class _Robot:
         positions, velocities, controls = data.qpos[task.unseen_positions :], data.qvel, data.ctrl
         place = data.xpos[1] if task.tracks_torso else data.qpos
         start = place[0]
-        first, second = layers(point, self.senses)
+        first, second = layers(point, self.inputs)
         # Both end in a 1 for the biases.
-        states, hidden = np.ones((self._steps + 1, self.senses + 1)), np.ones(HIDDEN_UNITS + 1)
-        actions = np.empty((self._steps, self.motors))
+        states, hidden = np.ones((self._steps + 1, self.inputs + 1)), np.ones(HIDDEN_UNITS + 1)
+        actions = np.empty((self._steps, self.outputs))
         split, limit, units = len(positions), task.velocity_limit, hidden[:-1]
         states[0, :split], states[0, split:-1] = positions, velocities
         for step, action in enumerate(actions):

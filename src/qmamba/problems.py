@@ -25,21 +25,26 @@ _FUNCTIONS_OF_DIMENSION = {
 }
 _DIMENSIONS = {f: d for d, functions in _FUNCTIONS_OF_DIMENSION.items() for f in functions}
 _INSTANCE = 1
+_COCO_PRECISION = 1e-8
 
 
 @dataclass(frozen=True)
 class Problem:
     name: str
     dimension: int
-    # From an (n, dimension) array to n costs. A cost that is NaN or infinite counts as the worst.
+    # From an (n, dimension) array to n costs. NaN, ±∞ and masked values count as the worst.
     evaluate: Callable[[NDArray[np.float64]], ArrayLike] = field(repr=False)
     optimum: float | None = None  # the least cost, where it is known
+    # Costs this close count as equal. By default it follows their scale.
+    tolerance: float | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.dimension <= MAX_DIMENSION:
             raise ValueError(f"the dimension must be 1 to {MAX_DIMENSION}, not {self.dimension}")
         if self.optimum is not None and not isfinite(self.optimum):
             raise ValueError(f"the optimum must be a finite number or None, not {self.optimum}")
+        if self.tolerance is not None and not 0 < self.tolerance < np.inf:
+            raise ValueError(f"the tolerance must be above 0 or None, not {self.tolerance}")
 
 
 @cache
@@ -49,4 +54,4 @@ def bbob(function: int) -> Problem:
         raise ValueError(f"the BBOB functions are numbered 1 to 24, not {function!r}")
     dimension = _DIMENSIONS[function]
     coco = cocoex.BareProblem("bbob", function, dimension, _INSTANCE)
-    return Problem(f"f{function}", dimension, coco, coco.best_value())
+    return Problem(f"f{function}", dimension, coco, coco.best_value(), _COCO_PRECISION)

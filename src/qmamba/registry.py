@@ -35,7 +35,7 @@ def module_of(method: str) -> str:
     return f"qmamba.{_METHODS[method][0]}"
 
 
-def blank(method: str, algorithm: str) -> "Controller":
+def untrained(method: str, algorithm: str) -> "Controller":
     """An untrained controller."""
     return _class_of(method)(algorithm)
 

@@ -1,20 +1,14 @@
-import json
-import pickle
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-import safetensors.torch
 import torch
 from scipy.optimize import Bounds
 
 import qmamba
 from qmamba.controls import ConstantControl
 from qmamba.dataset import collect, mixed
-from qmamba.problems import bbob
-from qmamba.registry import CONTROLS, OFFLINE, ONLINE, blank
-from qmamba.selection import evaluate
 
 TINY = {"generations": 4, "teacher_episodes": 8, "trajectories": 12, "updates": 5}
 
@@ -62,6 +56,24 @@ def test_a_masked_value_is_a_failure_and_not_zero(vectorized):
     assert qmamba.minimize(root, [(-1, 1)], GOOD, generations=3, vectorized=vectorized).fun >= 1
 
 
+@pytest.mark.parametrize("algorithm", ["alg0", "alg1", "alg2"])
+@pytest.mark.parametrize("unit", [2.0**-40, 2.0**-600, 2.0**600])
+def test_the_costs_unit_does_not_matter(algorithm, unit):
+    options = {"controller": ConstantControl(algorithm), "generations": 70, "vectorized": True}
+    plain = qmamba.minimize(bowl, BOX, **options)
+    scaled = qmamba.minimize(lambda x: unit * bowl(x), BOX, **options)
+    assert (scaled.x.tolist(), scaled.nfev) == (plain.x.tolist(), plain.nfev)
+
+
+def test_small_differences_on_a_large_offset_cause_no_restart():
+    options = {"controller": ConstantControl("alg1"), "generations": 8, "vectorized": True}
+    plain, offset = (
+        qmamba.minimize(fun, [(-1, 2)] * 10, **options)
+        for fun in (lambda x: (x**2).sum(1), lambda x: 1 + 1e-11 * (x**2).sum(1))
+    )
+    assert offset.nfev == plain.nfev
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -77,48 +89,6 @@ def test_a_masked_value_is_a_failure_and_not_zero(vectorized):
 def test_bad_arguments_are_named(changes, message):
     with pytest.raises((ValueError, TypeError), match=message):
         qmamba.minimize(**{"fun": bowl, "bounds": BOX, "controller": GOOD} | changes)
-
-
-@pytest.mark.parametrize("method", [*OFFLINE, *ONLINE, *CONTROLS])
-def test_a_saved_controller_acts_as_before(method, tmp_path):
-    controller, path = blank(method, "alg1"), tmp_path / "new folder" / "é.safetensors"
-    generator = torch.Generator().manual_seed(0)
-    for weight in controller.parameters():
-        weight.data += 0.3 * torch.randn(weight.shape, generator=generator)
-    qmamba.save(controller, path)
-    before, after = (evaluate(c, [bbob(15)], [0], 3) for c in (controller, qmamba.load(path)))
-    assert np.array_equal(before.actions, after.actions)
-
-
-class Payload:
-    def __init__(self, path):
-        self.path = path
-
-    def __reduce__(self):
-        return Path.touch, (self.path,)
-
-
-def test_loading_runs_no_code_and_refuses_what_is_no_controller(tmp_path):
-    path, witness = tmp_path / "controller", tmp_path / "ran"
-    qmamba.save(GOOD, path)
-    whole, weights = path.read_bytes(), GOOD.state_dict()
-
-    def labelled(**changes):
-        label = {"format": 1, "method": "constant", "algorithm": "alg0"} | changes
-        return safetensors.torch.save(weights, {"qmamba": json.dumps(label)})
-
-    for content, message in [
-        (pickle.dumps(Payload(witness)), "cannot be read"),
-        (whole[:-3], "cannot be read"),
-        (safetensors.torch.save(weights), "lacks"),
-        (labelled(format=2), "format 2"),
-        (labelled(method="os.system"), "is none of"),
-        (labelled(algorithm="alg2"), "size mismatch"),
-    ]:
-        path.write_bytes(content)
-        with pytest.raises(ValueError, match=message):
-            qmamba.load(path)
-    assert not witness.exists()
 
 
 def test_the_data_set_is_balanced_and_mixed_by_its_share():

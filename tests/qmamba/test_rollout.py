@@ -2,6 +2,7 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
+import torch
 from scipy.optimize import minimize
 
 from qmamba.actions import PARAMETERS
@@ -94,7 +95,16 @@ def failing_where(failure):
     return lambda points: np.where(points[:, 0] < 0.5, failure, sphere(points))
 
 
+def masked(points):
+    return np.ma.array(failing_where(-1)(points), mask=points[:, 0] < 0.5)
+
+
 SOLVABLE = {
+    "masked": masked,
+    "list of masked": lambda points: list(masked(points)),
+    "list of masked arrays": lambda points: list(masked(points)[:, None]),
+    "masked among objects": lambda points: np.fromiter(masked(points), object),
+    "tensor": lambda points: torch.tensor(sphere(points), requires_grad=True),
     "nan": failing_where(np.nan),
     "infinite": failing_where(np.inf),
     "minus infinite": failing_where(-np.inf),
@@ -160,6 +170,8 @@ def test_any_dimension(algorithm, dimension, generations):
         (lambda: Episodes("alg0", [bbob(15)], [0], 5, population=3), "population"),
         (lambda: Episodes("alg1", [bbob(15)], [0], 5, population=10), "only alg0"),
         (lambda: Episodes("alg0", [Problem("f", 2, np.sum)], [0], 5), "one cost for each"),
+        (lambda: Episodes("alg0", [Problem("f", 1, lambda x: 1j * x[:, 0])], [0], 5), "real"),
+        (lambda: Problem("f", 2, sphere, tolerance=0), "tolerance"),
         (lambda: Episodes("alg0", [bbob(15)], [0], 5).step(np.array([[0, 0, 16]])), "below"),
         (lambda: Episodes("alg0", [bbob(15)], [0], 5).step(np.array([[0, -1, 0]])), "at least 0"),
         (lambda: Episodes("alg0", [bbob(15)], [0], 5).step(np.zeros((1, 3))), "integers"),

@@ -1,4 +1,4 @@
-"""Alg0, Alg1 and Alg2, as recipes over the shared operators."""
+"""Alg0, Alg1 and Alg2, assembled from the shared operators."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ MIN_POPULATION, MAX_POPULATION = 4, 10_000
 Settings = dict[str, Any]
 
 
-class Stock(NamedTuple):
+class Sources(NamedTuple):
     """What a sub-population breeds from."""
 
     parents: Population
@@ -40,13 +40,13 @@ class Stock(NamedTuple):
 
 @dataclass(frozen=True)
 class Island:
-    """One sub-population's recipe."""
+    """One sub-population's sizes and operators."""
 
     first_size: int
     last_size: int
-    breed: Callable[[Stock, Settings], Points]
+    breed: Callable[[Sources, Settings], Points]
     survive: survival.Survival
-    spent: restart.Spent = restart.never
+    restarts: restart.RestartRule | None = None
     shrinks_linearly: bool = True
 
     def size(self, elapsed: float) -> int:
@@ -56,7 +56,7 @@ class Island:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Design:
     islands: tuple[Island, ...]
     sample: Callable[[int, int, np.random.Generator], Points]
     archive_size: int
@@ -64,7 +64,7 @@ class Recipe:
     splits_by_distance: bool = False  # from the first point, rather than at random
 
 
-def recipe(algorithm: str, population: int | None = None) -> Recipe:
+def design(algorithm: str, population: int | None = None) -> Design:
     """A new one for each episode, since restart rules remember. `population` fixes Alg0's size."""
     choices(algorithm)
     if population is not None:
@@ -76,12 +76,12 @@ def recipe(algorithm: str, population: int | None = None) -> Recipe:
             )
     if algorithm == "alg0":
         island = Island(population or 100, population or 10, _alg0, survival.crowding)
-        return Recipe((island,), sampling.uniform, archive_size=200)
+        return Design((island,), sampling.uniform, archive_size=200)
     if algorithm == "alg1":
-        return Recipe(
+        return Design(
             (
-                Island(50, 10, _alg1_first, survival.roulette, restart.collapsed_and_level),
-                Island(200, 200, _alg1_second, survival.direct, restart.leaders_level),
+                Island(50, 10, _alg1_first, survival.roulette, restart.points_and_costs_converged),
+                Island(200, 200, _alg1_second, survival.direct, restart.best_quarter_converged),
             ),
             sampling.halton,
             archive_size=500,
@@ -89,16 +89,23 @@ def recipe(algorithm: str, population: int | None = None) -> Recipe:
             splits_by_distance=True,
         )
     islands = (
-        Island(200, 10, _alg2_first, survival.roulette, restart.collapsed, shrinks_linearly=False),
-        Island(100, 100, _alg2_second, survival.tournament, restart.collapsed),
+        Island(
+            200,
+            10,
+            _alg2_first,
+            survival.roulette,
+            restart.points_converged,
+            shrinks_linearly=False,
+        ),
+        Island(100, 100, _alg2_second, survival.tournament, restart.points_converged),
         Island(100, 20, _alg2_third, survival.direct, restart.Stagnant(), shrinks_linearly=False),
         Island(100, 20, _alg2_fourth, survival.direct, restart.Stagnant()),
     )
-    return Recipe(islands, sampling.halton, archive_size=500)
+    return Design(islands, sampling.halton, archive_size=500)
 
 
 def _differential(
-    stock: Stock,
+    sources: Sources,
     donors: Donors,
     crossover: Callable[[Points, Points, float, np.random.Generator], Points],
     rule: int,
@@ -106,45 +113,45 @@ def _differential(
     f2: float,
     rate: float,
 ) -> Points:
-    (parents, _), archive, best, rng = stock
+    (parents, _), archive, best, rng = sources
     children = crossover(parents, mutants(donors, parents, archive, best, f1, f2, rng), rate, rng)
     return repair(rule, children, parents, rng)
 
 
-def _alg0(stock: Stock, s: Settings) -> Points:
+def _alg0(sources: Sources, s: Settings) -> Points:
     donors = (SELF, OTHER, SELF, ARCHIVED, ANY)
-    return _differential(stock, donors, exponential, CLIP, s["F1"], s["F2"], s["Cr"])
+    return _differential(sources, donors, exponential, CLIP, s["F1"], s["F2"], s["Cr"])
 
 
-def _alg1_first(stock: Stock, s: Settings) -> Points:
-    (parents, costs), rng = stock.parents, stock.rng
+def _alg1_first(sources: Sources, s: Settings) -> Points:
+    (parents, costs), rng = sources.parents, sources.rng
     crossed = genetic.multipoint(parents, genetic.pairs(s["pairing_1"], costs, rng), s["Cr_1"], rng)
     return repair(s["repair_1"], genetic.gaussian(crossed, s["sigma"], rng), parents, rng)
 
 
-def _alg1_second(stock: Stock, s: Settings) -> Points:
+def _alg1_second(sources: Sources, s: Settings) -> Points:
     donors = (BEST, ANY, OTHER, ARCHIVED, OTHER)
-    return _differential(stock, donors, binomial, s["repair_2"], s["F1"], s["F2"], s["Cr_2"])
+    return _differential(sources, donors, binomial, s["repair_2"], s["F1"], s["F2"], s["Cr_2"])
 
 
-def _alg2_first(stock: Stock, s: Settings) -> Points:
-    (parents, costs), rng = stock.parents, stock.rng
+def _alg2_first(sources: Sources, s: Settings) -> Points:
+    (parents, costs), rng = sources.parents, sources.rng
     crossed = genetic.multipoint(parents, genetic.pairs(s["pairing_1"], costs, rng), s["Cr_1"], rng)
     return repair(HALVE, genetic.polynomial(crossed, s["n_poly"] + 1, rng), parents, rng)
 
 
-def _alg2_second(stock: Stock, s: Settings) -> Points:
-    (parents, costs), rng = stock.parents, stock.rng
+def _alg2_second(sources: Sources, s: Settings) -> Points:
+    (parents, costs), rng = sources.parents, sources.rng
     pairs = genetic.pairs(s["pairing_2"], costs, rng)
     crossed = genetic.simulated_binary(parents, pairs, s["n_sbx"] + 1, rng)
     return repair(CLIP, genetic.gaussian(crossed, s["sigma"], rng), parents, rng)
 
 
-def _alg2_third(stock: Stock, s: Settings) -> Points:
+def _alg2_third(sources: Sources, s: Settings) -> Points:
     donors = (ANY, ARCHIVED, OTHER, OTHER, OTHER)
-    return _differential(stock, donors, exponential, CLIP, s["F1_3"], s["F2_3"], s["Cr_3"])
+    return _differential(sources, donors, exponential, CLIP, s["F1_3"], s["F2_3"], s["Cr_3"])
 
 
-def _alg2_fourth(stock: Stock, s: Settings) -> Points:
+def _alg2_fourth(sources: Sources, s: Settings) -> Points:
     donors = (SELF, BEST, SELF, ARCHIVED, ANY)
-    return _differential(stock, donors, binomial, MIRROR, s["F1_4"], s["F2_4"], s["Cr_4"])
+    return _differential(sources, donors, binomial, MIRROR, s["F1_4"], s["F2_4"], s["Cr_4"])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from qmamba.actions import BINS, PARAMETERS
-from qmamba.evolution.algorithms import Settings, Stock, recipe
+from qmamba.evolution.algorithms import Settings, Sources, design
 from qmamba.evolution.features import features
 from qmamba.evolution.population import Archive, Population, union
 from qmamba.evolution.progress import Progress
@@ -22,13 +22,13 @@ class Episode:
         generations: int,
         population: int | None = None,
     ) -> None:
-        self._recipe = recipe(algorithm, population)
+        self._design = design(algorithm, population)
         self._parameters = PARAMETERS[algorithm]
         self._rng = np.random.default_rng(seed)
         self._generations = generations
         self._generation = self._stalled = 0
-        overwriter = self._rng if self._recipe.overwrites_at_random else None
-        self.archive = Archive(self._recipe.archive_size, problem.dimension, overwriter)
+        overwriter = self._rng if self._design.overwrites_at_random else None
+        self.archive = Archive(self._design.archive_size, problem.dimension, overwriter)
         self.progress = Progress(problem)
         self.populations = self._first_populations()
 
@@ -53,12 +53,12 @@ class Episode:
 
     def _sample(self, count: int) -> Population:
         dimension = self.progress.problem.dimension
-        return self.progress.evaluate(self._recipe.sample(count, dimension, self._rng))
+        return self.progress.evaluate(self._design.sample(count, dimension, self._rng))
 
     def _first_populations(self) -> list[Population]:
-        ends = np.cumsum([island.first_size for island in self._recipe.islands])
+        ends = np.cumsum([island.first_size for island in self._design.islands])
         everyone = self._sample(int(ends[-1]))
-        if self._recipe.splits_by_distance:
+        if self._design.splits_by_distance:
             distances = np.linalg.norm(everyone.points - everyone.points[0], axis=1)
             order = distances.argsort(kind="stable")
         else:
@@ -66,28 +66,28 @@ class Episode:
         return [everyone.take(members) for members in np.split(order, ends[:-1])]
 
     def _breed(self, settings: Settings) -> None:
-        for k, island in enumerate(self._recipe.islands):
+        for k, island in enumerate(self._design.islands):
             parents = self.populations[k]
-            stock = Stock(parents, self.archive.points, self.progress.best_point, self._rng)
-            children = self.progress.evaluate_children(island.breed(stock, settings), parents)
+            sources = Sources(parents, self.archive.points, self.progress.best_point, self._rng)
+            children = self.progress.evaluate_children(island.breed(sources, settings), parents)
             self.populations[k], displaced = island.survive(parents, children, self._rng)
             self.archive.add(displaced)
 
     def _share(self, sources: list[int]) -> None:
         """The best of each one's source overwrites its worst, all at the same moment."""
-        leaders = [
-            (points[costs.argmin()].copy(), costs.min()) for points, costs in self.populations
-        ]
+        bests = [(points[costs.argmin()].copy(), costs.min()) for points, costs in self.populations]
         for k, (points, costs) in enumerate(self.populations):
             if sources[k] != k:
                 worst = costs.argmax()
-                points[worst], costs[worst] = leaders[sources[k]]
+                points[worst], costs[worst] = bests[sources[k]]
 
     def _restart_and_shrink(self) -> None:
-        for k, island in enumerate(self._recipe.islands):
+        for k, island in enumerate(self._design.islands):
             size = len(self.populations[k].costs)
-            if island.spent(self.populations[k]):
-                self.populations[k] = self._sample(size)
+            if island.restarts:
+                tolerance = self.progress.tolerance(float(self.populations[k].costs.min()))
+                if island.restarts(self.populations[k], tolerance):
+                    self.populations[k] = self._sample(size)
             next_size = island.size(self._generation / self._generations)
             if next_size < size:
                 self.populations[k], dropped = drop_worst(self.populations[k], next_size)

@@ -63,16 +63,16 @@ def _spread(points: Points, pairs: Pairs, index: int, draws: NDArray[np.float64]
 
 def polynomial(points: Points, index: int, rng: np.random.Generator) -> Points:
     """Moves every coordinate part of the way to a bound; a higher `index` moves it less."""
-    return _polynomial(points, index, rng.random(points.shape))
+    return _polynomial(points, index, BOUND, rng.random(points.shape))
 
 
 @njit(cache=True)
-def _polynomial(points: Points, index: int, draws: NDArray[np.float64]) -> Points:
+def _polynomial(points: Points, index: int, bound: float, draws: NDArray[np.float64]) -> Points:
     moved = np.empty(points.shape)
     for i in range(len(points)):
         for j in range(points.shape[1]):
-            bound = -BOUND if draws[i, j] <= 0.5 else BOUND
-            moved[i, j] = bound + _tail_root(draws[i, j], index) * (points[i, j] - bound)
+            edge = -bound if draws[i, j] <= 0.5 else bound
+            moved[i, j] = edge + _tail_root(draws[i, j], index) * (points[i, j] - edge)
     return moved
 
 

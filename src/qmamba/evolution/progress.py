@@ -6,8 +6,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from qmamba.costs import as_costs
 from qmamba.evolution.population import Points, Population
 from qmamba.problems import Problem
+
+_RELATIVE_TOLERANCE = 1e-12
 
 
 class Progress:
@@ -23,17 +26,9 @@ class Progress:
 
     def evaluate(self, points: Points) -> Population:
         # Copies both ways, since an objective may write to its argument or reuse its result.
-        costs = np.array(self.problem.evaluate(points.copy()), dtype=np.float64)
-        if costs.shape != (len(points),):
-            raise ValueError(
-                f"{self.problem.name} must return one cost for each of {len(points)} points, "
-                f"but returned the shape {costs.shape}"
-            )
+        costs = as_costs(self.problem.evaluate(points.copy()), len(points), self.problem.name)
         self.evaluations += len(points)
         best = costs.argmin()
-        if not costs[best] > -inf:  # argmin finds NaN or −∞ if there is one
-            costs[~np.isfinite(costs)] = inf
-            best = costs.argmin()
         if costs[best] < self.best_cost:
             if self.best_cost == inf:
                 ranked = np.sort(costs[costs < inf]).tolist()
@@ -51,6 +46,15 @@ class Progress:
         if len(changed):
             costs[changed] = self.evaluate(children.take(changed, axis=0)).costs
         return Population(children, costs)
+
+    def tolerance(self, cost: float) -> float:
+        """The difference from `cost` that counts as none.
+
+        By default it is relative to the cost or to the first population's spread, whichever is
+        less, so that neither a small unit nor a large offset hides real differences.
+        """
+        spread = self.first_median / 2 - self.first_best / 2
+        return self.problem.tolerance or _RELATIVE_TOLERANCE * min(abs(cost), spread)
 
     @property
     def error(self) -> float:

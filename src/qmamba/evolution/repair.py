@@ -15,23 +15,23 @@ def repair(rule: int, children: Points, parents: Points, rng: np.random.Generato
         outside = np.abs(children) > BOUND
         children[outside] = rng.uniform(-BOUND, BOUND, np.count_nonzero(outside))
     else:
-        _move_inside(rule, children, parents)
+        _move_inside(rule, children, parents, BOUND)
     return children
 
 
 @njit(cache=True)
-def _move_inside(rule: int, children: Points, parents: Points) -> None:
+def _move_inside(rule: int, children: Points, parents: Points, bound: float) -> None:
     for i in range(len(children)):
         for j in range(children.shape[1]):
             value = children[i, j]
-            if abs(value) <= BOUND:
+            if abs(value) <= bound:
                 continue
-            crossed = BOUND if value > 0 else -BOUND
+            crossed = bound if value > 0 else -bound
             if rule == CLIP:
                 children[i, j] = crossed
             elif rule == WRAP:
-                children[i, j] = (value + BOUND) % (2 * BOUND) - BOUND
+                children[i, j] = (value + bound) % (2 * bound) - bound
             elif rule == MIRROR:
-                children[i, j] = abs((value - BOUND) % (4 * BOUND) - 2 * BOUND) - BOUND
+                children[i, j] = abs((value - bound) % (4 * bound) - 2 * bound) - bound
             else:
                 children[i, j] = (parents[i, j] + crossed) / 2

@@ -1,4 +1,4 @@
-"""When a sub-population is spent and should be sampled afresh."""
+"""When a sub-population has converged and should be sampled afresh."""
 
 from collections.abc import Callable
 from math import inf
@@ -7,31 +7,26 @@ from numba import njit
 
 from qmamba.evolution.population import Points, Population
 
-Spent = Callable[[Population], bool]  # asked once a generation
+# Asked once a generation, with the difference in cost that counts as none.
+RestartRule = Callable[[Population, float], bool]
 
 _LEAST_DIAGONAL = 0.05
-_LEAST_COST_CHANGE = 1e-8
 _PATIENCE = 50
 
 
-def never(population: Population) -> bool:
-    return False
-
-
-def collapsed(population: Population) -> bool:
+def points_converged(population: Population, tolerance: float) -> bool:
     return _diagonal_below(population.points, _LEAST_DIAGONAL)
 
 
-def leaders_level(population: Population) -> bool:
-    """The best quarter all cost the same."""
+def best_quarter_converged(population: Population, tolerance: float) -> bool:
     costs = population.costs.copy()
     costs.sort()
-    return float(costs[len(costs) // 4 - 1]) - float(costs[0]) < _LEAST_COST_CHANGE
+    return float(costs[len(costs) // 4 - 1]) - float(costs[0]) <= tolerance
 
 
-def collapsed_and_level(population: Population) -> bool:
-    costs = population.costs
-    return collapsed(population) and float(costs.max()) - float(costs.min()) < _LEAST_COST_CHANGE
+def points_and_costs_converged(population: Population, tolerance: float) -> bool:
+    spread = float(population.costs.max()) - float(population.costs.min())
+    return spread <= tolerance and points_converged(population, tolerance)
 
 
 class Stagnant:
@@ -40,10 +35,10 @@ class Stagnant:
     def __init__(self) -> None:
         self._reference, self._waited = inf, 0
 
-    def __call__(self, population: Population) -> bool:
+    def __call__(self, population: Population, tolerance: float) -> bool:
         best = float(population.costs.min())
         self._waited += 1
-        if best < self._reference - _LEAST_COST_CHANGE:
+        if best < self._reference - tolerance:
             self._reference, self._waited = best, 0
         if self._waited < _PATIENCE:
             return False

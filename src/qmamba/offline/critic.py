@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from qmamba.actions import BINS, FEATURES
-from qmamba.offline.learner import DISCOUNT, following, taken
+from qmamba.offline.dt import DecisionTransformer
+from qmamba.offline.learner import DISCOUNT, next_values, taken
 
 TEMPERATURE = 0.02  # of CQL's soft maximum, on the scale of the advantages
 CONSERVATISM = 0.1
@@ -26,6 +27,12 @@ class Critic(nn.Module):
         return self.value(hidden).squeeze(-1), advantages
 
 
+class CriticGuided(DecisionTransformer):
+    def __init__(self, algorithm: str) -> None:
+        super().__init__(algorithm)
+        self.critic = Critic(len(self.choices))
+
+
 def mean_q(value: Tensor, advantages: Tensor, policy: Tensor) -> Tensor:
     return value + (policy * advantages).sum((-2, -1))
 
@@ -33,13 +40,13 @@ def mean_q(value: Tensor, advantages: Tensor, policy: Tensor) -> Tensor:
 def critic_loss(
     value: Tensor,
     advantages: Tensor,
-    worth: Tensor,
+    expected_q: Tensor,
     actions: Tensor,
     rewards: Tensor,
-    barred: Tensor,
+    bin_mask: Tensor,
 ) -> Tensor:
-    """The Bellman error towards `worth`, each state's value under the policy, and CQL's penalty."""
+    """The Bellman error towards `expected_q`, the value under the policy, and CQL's penalty."""
     chosen = taken(advantages, actions)
-    error = value + chosen.sum(-1) - rewards - DISCOUNT * following(worth.detach())
-    softened = TEMPERATURE * torch.logsumexp(advantages / TEMPERATURE + barred, -1)
+    error = value + chosen.sum(-1) - rewards - DISCOUNT * next_values(expected_q.detach())
+    softened = TEMPERATURE * torch.logsumexp(advantages / TEMPERATURE + bin_mask, -1)
     return error.square().mean() + CONSERVATISM * (softened - chosen).mean()

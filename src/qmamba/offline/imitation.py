@@ -37,7 +37,7 @@ class Imitator(Learner):
         return -taken(self(returns_to_go(rewards), states, actions), actions).mean()
 
     def actor(self, episodes: int, generations: int, rng: np.random.Generator) -> Actor:
-        device = self.barred.device
+        device = self.bin_mask.device
         with torch.no_grad():
             step = self.backbone.stepper(episodes, 3 * generations)
             times = iter(self._time(torch.arange(generations, device=device), generations))
@@ -62,7 +62,7 @@ class Imitator(Learner):
         the episode for a random one, and stays in the middle.
         """
         median = (policy.exp().cumsum(-1) < 0.5).sum(-1)
-        return torch.where(self.barred[:, -1] == 0, median, policy.argmax(-1))
+        return torch.where(self.bin_mask[:, -1] == 0, median, policy.argmax(-1))
 
     def _time(self, generation: Tensor, generations: int) -> Tensor:
         return self.embed_time(generation[:, None] / generations)
@@ -74,7 +74,7 @@ class Imitator(Learner):
         return self.embed_action(bins / (bins.new_tensor(self.choices) - 1))
 
     def _policy(self, hidden: Tensor) -> Tensor:
-        return (self.head(hidden).unflatten(-1, (-1, BINS)) + self.barred).log_softmax(-1)
+        return (self.head(hidden).unflatten(-1, (-1, BINS)) + self.bin_mask).log_softmax(-1)
 
 
 def returns_to_go(rewards: Tensor) -> Tensor:

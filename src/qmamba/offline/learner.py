@@ -22,7 +22,7 @@ LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.01
 # Rewards are heavy-tailed. These three keep one lucky generation from undoing what was learned.
 BETAS = (0.9, 0.99)
-LONGEST_GRADIENT = 1.0
+MAX_GRADIENT_NORM = 1.0
 AVERAGING = 4  # a checkpoint is a running mean of the weights, mostly of the last 1/4 of them
 
 
@@ -35,15 +35,15 @@ class Backbone(Protocol):
 
 
 class Learner(Controller):
-    barred: Tensor  # (K, BINS): minus infinity at the bins that a parameter does not have
+    bin_mask: Tensor  # (K, BINS): minus infinity at the bins that a parameter does not have
 
     def __init__(self, algorithm: str) -> None:
         super().__init__(algorithm)
         self.standardised = Standardiser()
         allowed = torch.arange(BINS) < torch.tensor(self.choices)[:, None]
-        self.register_buffer("barred", allowed.float().log(), persistent=False)
+        self.register_buffer("bin_mask", allowed.float().log(), persistent=False)
 
-    def survey(self, data: Trajectories) -> None:
+    def fit_scales(self, data: Trajectories) -> None:
         """Takes the scales from the data, before any training."""
         self.standardised.observe(torch.from_numpy(data.states))
 
@@ -57,7 +57,7 @@ def taken(values: Tensor, actions: Tensor) -> Tensor:
     return values.gather(-1, actions[..., None]).squeeze(-1)
 
 
-def following(values: Tensor) -> Tensor:
+def next_values(values: Tensor) -> Tensor:
     """Each entry of (batch, length) replaced by the next, and the last by 0."""
     return nn.functional.pad(values[:, 1:], (0, 1))
 
@@ -78,7 +78,7 @@ def fit(
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         learner = build(algorithm, **options)
-    learner.survey(data)
+    learner.fit_scales(data)
     average = copy.deepcopy(learner.to(device)).requires_grad_(False)
     weights, means = list(learner.parameters()), list(average.parameters())
     optimizer = torch.optim.AdamW(
@@ -94,7 +94,7 @@ def fit(
             optimizer.zero_grad()
             learner.loss(*(torch.as_tensor(part, device=device) for part in parts)).backward()
             # Q can grow until it overflows, above all at λ = 0. The weights then stay as they are.
-            if nn.utils.clip_grad_norm_(weights, LONGEST_GRADIENT).isfinite():
+            if nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM).isfinite():
                 optimizer.step()
             for mean, weight in zip(means, weights, strict=True):
                 mean.lerp_(weight.detach(), min(1, AVERAGING / update))

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from qmamba.actions import BINS, FEATURES
 from qmamba.controller import Actor
-from qmamba.offline.learner import DISCOUNT, Backbone, Learner, following, taken
+from qmamba.offline.learner import DISCOUNT, Backbone, Learner, next_values, taken
 from qmamba.trajectories import Trajectories
 
 BITS = 5
@@ -46,8 +46,8 @@ class DecomposedQ(Learner):
         # The unit of Q. It changes no optimum of the loss, but lifts Q above AdamW's noise.
         self.register_buffer("reward_unit", torch.ones(()))
 
-    def survey(self, data: Trajectories) -> None:
-        super().survey(data)
+    def fit_scales(self, data: Trajectories) -> None:
+        super().fit_scales(data)
         self.reward_unit.fill_(float(np.sqrt(np.mean(data.rewards**2))) or 1.0)
 
     def forward(self, states: Tensor, actions: Tensor) -> Tensor:
@@ -58,8 +58,8 @@ class DecomposedQ(Learner):
         return self.head(self.backbone(tokens.flatten(1, 2))).view(*actions.shape, BINS)
 
     def loss(self, states: Tensor, actions: Tensor, rewards: Tensor) -> Tensor:
-        within, last, untaken = branches(
-            self(states, actions), actions, rewards / self.reward_unit, self.barred
+        within, last, untaken = loss_terms(
+            self(states, actions), actions, rewards / self.reward_unit, self.bin_mask
         )
         return (within + self.last_weight * last + self.conservatism * untaken) / 2
 
@@ -83,13 +83,13 @@ class DecomposedQ(Learner):
         return self.embedding(torch.cat([seen, binary(before)], -1))
 
 
-def branches(
-    q: Tensor, actions: Tensor, rewards: Tensor, barred: Tensor
+def loss_terms(
+    q: Tensor, actions: Tensor, rewards: Tensor, bin_mask: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Mean squared errors of the bins taken before the last parameter, at it, and not taken."""
-    best = (q.detach() + barred).amax(-1)
+    best = (q.detach() + bin_mask).amax(-1)
     chosen = taken(q, actions)
     within = chosen[..., :-1] - best[..., 1:]
-    last = chosen[..., -1] - rewards - DISCOUNT * following(best[..., 0])
+    last = chosen[..., -1] - rewards - DISCOUNT * next_values(best[..., 0])
     untaken = (q.square().sum(-1) - chosen.square()).mean() / (BINS - 1)
     return within.square().mean(), last.square().mean(), untaken

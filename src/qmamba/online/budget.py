@@ -49,24 +49,24 @@ def plan_batches(
         raise ValueError(
             f"episodes and checkpoints must be at least 1, not {episodes} and {checkpoints}"
         )
-    turns = _turns(problems, rng)
+    cycle = _shuffled_cycle(problems, rng)
     for start, stop in pairwise(episodes * k // checkpoints for k in range(checkpoints + 1)):
         batches = []
-        for first, last in pairwise(_cuts(start, stop, batch_size)):
-            sizes = np.diff(_cuts(first, last, group_size))
+        for first, last in pairwise(_even_splits(start, stop, batch_size)):
+            sizes = np.diff(_even_splits(first, last, group_size))
             groups = np.repeat(np.arange(len(sizes)), sizes)
-            drawn = [next(turns) for _ in sizes]
+            drawn = [next(cycle) for _ in sizes]
             seeds = rng.integers(_FIRST_SEED, 2**62, len(sizes))[groups].tolist()
             batches.append(Batch([drawn[g] for g in groups], seeds, groups, first / episodes))
         yield batches
 
 
-def _turns(problems: Sequence[Problem], rng: np.random.Generator) -> Iterator[Problem]:
+def _shuffled_cycle(problems: Sequence[Problem], rng: np.random.Generator) -> Iterator[Problem]:
     while True:
         yield from (problems[k] for k in rng.permutation(len(problems)))
 
 
-def _cuts(start: int, stop: int, size: int) -> list[int]:
+def _even_splits(start: int, stop: int, size: int) -> list[int]:
     """Ends of nearly equal pieces of about this size."""
     pieces = max(1, round((stop - start) / size))
     return sorted({start + (stop - start) * k // pieces for k in range(pieces + 1)})

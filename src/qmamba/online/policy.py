@@ -20,14 +20,16 @@ _TEACHING_DEVIATION = 0.14  # the least, when it collects data: about two bins
 # shrinks Q at every drawn one, so with many the first parameters' Q would be lost in noise.
 _DRAWN_AT_ONCE = 3
 _DEVIATION_BIAS = -3.0  # a new policy's deviation is close to the least allowed
-_REACH = 0.65  # of the mean, either side of 1/2: beyond [0, 1], so that the end bins can be reached
+_MEAN_RANGE = (
+    0.65  # of the mean, either side of 1/2: beyond [0, 1], so that the end bins can be reached
+)
 
 
 class Policy(Controller):
     """Gaussian in a continuous parameter, categorical in a choice. The actor takes the mode."""
 
     continuous: Tensor
-    barred: Tensor
+    bin_mask: Tensor
 
     def __init__(self, algorithm: str) -> None:
         super().__init__(algorithm)
@@ -36,14 +38,14 @@ class Policy(Controller):
         # For each parameter, a mean and a deviation before squashing, or a logit for each choice.
         counts[continuous] = 2
         self.outputs_each = int(counts.max())
-        barred = torch.arange(self.outputs_each) >= counts[:, None]
+        bin_mask = torch.arange(self.outputs_each) >= counts[:, None]
         self.register_buffer("continuous", continuous, persistent=False)
-        self.register_buffer("barred", barred, persistent=False)
+        self.register_buffer("bin_mask", bin_mask, persistent=False)
         self.standardiser = Standardiser()
         self.least_deviation = _TEACHING_DEVIATION  # training sets its own
         self.draws = False  # whether the actor draws its actions
         # The part of each output that is the same in every state. It learns at a rate of its own.
-        self.offset = nn.Parameter(torch.zeros(barred.shape))
+        self.offset = nn.Parameter(torch.zeros(bin_mask.shape))
 
     @abstractmethod
     def network(self, inputs: Tensor, memory: Any) -> tuple[Tensor, Any]:
@@ -96,12 +98,12 @@ class Policy(Controller):
         return explorer
 
     def _gaussian(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
-        mean = 0.5 + _REACH * outputs[..., 0].tanh()
+        mean = 0.5 + _MEAN_RANGE * outputs[..., 0].tanh()
         share = (outputs[..., 1] + _DEVIATION_BIAS).sigmoid()
         return mean, self.least_deviation + (_MOST_DEVIATION - self.least_deviation) * share
 
     def _logits(self, outputs: Tensor) -> Tensor:
-        return outputs.masked_fill(self.barred, -torch.inf)
+        return outputs.masked_fill(self.bin_mask, -torch.inf)
 
 
 def perceptron(*widths: int) -> nn.Sequential:

@@ -92,15 +92,15 @@ def test_archive_can_forget_at_random():
 def test_restart_rules():
     tight, wide = (np.tile([[0, 0], [side, side]], (4, 1)) for side in (0.035, 0.036))
     level, leaders, uneven = np.ones(8), np.array([5.0, 1, 4, 3, 1, 6, 7, 8]), np.arange(8.0)
-    assert restart.collapsed(Population(tight, uneven))
-    assert not restart.collapsed(Population(wide, level))
-    assert restart.leaders_level(Population(wide, leaders))
-    assert not restart.leaders_level(Population(tight, uneven))
-    assert restart.collapsed_and_level(Population(tight, level))
-    assert not restart.collapsed_and_level(Population(tight, leaders))
-    assert not restart.collapsed_and_level(Population(wide, level))
+    assert restart.points_converged(Population(tight, uneven), 1e-8)
+    assert not restart.points_converged(Population(wide, level), 1e-8)
+    assert restart.best_quarter_converged(Population(wide, leaders), 1e-8)
+    assert not restart.best_quarter_converged(Population(tight, uneven), 1e-8)
+    assert restart.points_and_costs_converged(Population(tight, level), 1e-8)
+    assert not restart.points_and_costs_converged(Population(tight, leaders), 1e-8)
+    assert not restart.points_and_costs_converged(Population(wide, level), 1e-8)
 
 
 def test_stagnation_counts_from_the_last_improvement():
     stagnant = restart.Stagnant()
-    assert [t for t in range(130) if stagnant(labelled([max(20 - t, 0)]))] == [70, 121]
+    assert [t for t in range(130) if stagnant(labelled([max(20 - t, 0)]), 1e-8)] == [70, 121]

@@ -7,9 +7,9 @@ import torch
 from qmamba.actions import BINS, FEATURES, choices
 from qmamba.offline.imitation import Imitator, returns_to_go
 from qmamba.offline.learner import DISCOUNT
-from qmamba.offline.q_learning import START, binary, branches
+from qmamba.offline.q_learning import START, binary, loss_terms
 from qmamba.offline.qdt import relabelled
-from qmamba.registry import OFFLINE, blank, trainer
+from qmamba.registry import OFFLINE, trainer, untrained
 from qmamba.trajectories import Trajectories
 
 
@@ -26,7 +26,7 @@ def noise(algorithm, episodes, generations, seed=0):
 
 def scrambled(method, algorithm):
     torch.manual_seed(0)
-    learner = blank(method, algorithm).requires_grad_(False)
+    learner = untrained(method, algorithm).requires_grad_(False)
     for weight in learner.parameters():
         weight.add_(0.2 * torch.randn_like(weight))
     return learner
@@ -37,7 +37,7 @@ def scores(learner, states, actions, rewards):
     states, actions, rewards = map(torch.as_tensor, (states, actions, rewards))
     if isinstance(learner, Imitator):
         return learner(1 - rewards.cumsum(1) + rewards, states, actions.long())
-    return learner(states, actions.long()) + learner.barred
+    return learner(states, actions.long()) + learner.bin_mask
 
 
 def trained(method, data, **budget):
@@ -64,7 +64,7 @@ def test_the_three_branches_equal_the_formula_entry_by_entry():
             future = q[e, t + 1, 0, : counts[0]].max() if t < 2 else 0
             errors[1].append(q[e, t, i, j] - data.rewards[e, t] - DISCOUNT * future)
     tensors = torch.tensor(q), torch.tensor(data.actions).long(), torch.tensor(data.rewards)
-    ours = branches(*tensors, blank("q-mamba", "alg1").barred)
+    ours = loss_terms(*tensors, untrained("q-mamba", "alg1").bin_mask)
     np.testing.assert_allclose(ours, [np.mean(np.square(part)) for part in errors], rtol=1e-6)
 
 
@@ -175,7 +175,7 @@ def test_training_repeats_with_its_seed_and_leaves_the_global_generator_alone():
 @pytest.mark.parametrize("method", OFFLINE)
 def test_the_loss_keeps_to_the_learners_device(method):
     """torch's meta device stands in for a GPU: it too refuses to mix with the CPU's tensors."""
-    learner, data = blank(method, "alg1").to("meta"), noise("alg1", 2, 3)
+    learner, data = untrained(method, "alg1").to("meta"), noise("alg1", 2, 3)
     parts = data.states, data.actions.astype(int), data.rewards
     learner.loss(*(torch.as_tensor(part, device="meta") for part in parts)).backward()
     assert all(weight.grad.is_meta for weight in learner.parameters())
