@@ -21,7 +21,7 @@ ONLY_IN = {
     "qmamba": ["qmamba", "optverify"],
     "snakemake": ["optverify.launcher"],
     "optverify.report": ["optverify.report", *DRAWING],
-    "matplotlib": ["optverify.report", *DRAWING, "tobyqa.summary"],
+    "matplotlib": ["optverify.report", *DRAWING, "tobyqa.summary", "tobyqa.plots"],
     "optuna": ["optverify.methods.optuna_samplers", "tobyqa.optuna", "tobyqa.optuna_follower"],
     "pybobyqa": ["optverify.methods.quadratic_dfo", "optverify.studies.paper_suite.solvers"],
     "skopt": ["optverify.methods.gaussian_process"],

@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from tobyqa.errors import BudgetExhaustedError, InfeasibleError, JournalError
+from tobyqa.insight import Prediction
 from tobyqa.optimizer import Optimizer
 from tobyqa.parameters import Choice, Float, Int, Ordered
 from tobyqa.scipy_interface import minimize, scipy_method
@@ -19,6 +20,7 @@ __all__ = [
     "JournalError",
     "Optimizer",
     "Ordered",
+    "Prediction",
     "Summary",
     "Trial",
     "minimize",

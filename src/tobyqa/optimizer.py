@@ -5,25 +5,22 @@ import math
 import os
 import threading
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
-from tobyqa import events
 from tobyqa.checks import real_number, whole_number
-from tobyqa.clock import as_time
-from tobyqa.errors import BudgetExhaustedError
+from tobyqa.insight import Prediction
 from tobyqa.parameters import Parameter
 from tobyqa.progress import ProgressBar
 from tobyqa.rules.base import Rules
 from tobyqa.rules.registry import rules_class
-from tobyqa.search import Plan, Search
+from tobyqa.running import Runner
+from tobyqa.search import Plan, check_constraints
 from tobyqa.space import NamedSpace, Params, Space
+from tobyqa.study import MemoryStudy, Study, horizon
 from tobyqa.summary import Summary
-from tobyqa.trial import Trial
-
-# These say that the objective's code is wrong, not that a point is bad.
-BUGS = (AssertionError, AttributeError, ImportError, LookupError, NameError, SyntaxError, TypeError)
+from tobyqa.tables import read_table
+from tobyqa.trial import Result, Trial, as_result
 
 logger = logging.getLogger("tobyqa")
 
@@ -37,166 +34,197 @@ class Optimizer:
     ...     opt.tell(trial, validation_loss(**trial.params))
     >>> opt.recommend()
 
-    budget: how many trials may be asked for, over all sessions of a journal.
+    budget: how many trials may be asked for, over all sessions of a journal; None for no end.
     start: values for the first trial; a parameter left out starts in the middle of its range.
     journal: a file that records every trial. Opening it again resumes the run.
+    assume: what earlier trials used for parameters that they do not give.
     rules: "adaptive", "trust-region", "cubic" or a Rules subclass, which gets the `options`.
 
-    Threads may share one optimizer.
+    Threads may share one optimizer, and processes one journal.
     """
 
     def __init__(
         self,
         space: Mapping[str, Parameter] | Space,
-        budget: int,
+        budget: int | None,
         seed: int | None = 0,
         *,
         start: Mapping[str, Any] | None = None,
         maximize: bool = False,
         journal: str | os.PathLike[str] | None = None,
+        assume: Mapping[str, Any] | None = None,
         progress: bool = False,
         rules: str | type[Rules] = "adaptive",
         **options: Any,
     ) -> None:
-        self.space = space if isinstance(space, Space) else NamedSpace(space, start)
-        self.budget = whole_number("budget", budget, least=1)
+        space = space if isinstance(space, Space) else NamedSpace(space, start)
+        self.budget = None if budget is None else whole_number("budget", budget, least=1)
         seed = None if seed is None else whole_number("seed", seed, least=0)
-        kind = rules_class(rules, options)
-        plan = Plan(self.space, kind, options, self.budget, seed, bool(maximize))
-        self._search = Search(plan)
-        self._lock = threading.RLock()
-        self._asked = 0
-        self._unfinished: list[int] = []  # numbers that `ask` hands out again before any new one
-        self._unwritten: list[events.Event] = []
-        self._journal = None
-        if journal is not None:
-            from tobyqa.journal import Journal  # needs POSIX locks; nothing else here does
+        kind, assumed = rules_class(rules, options), _assumed(space, assume)
+        plan = Plan(space, kind, options, horizon(self.budget, 0), seed, bool(maximize))
+        self._study: Study
+        if journal is None:
+            self._study = MemoryStudy(plan, assumed)
+        else:
+            from tobyqa.journal.shared_study import SharedStudy  # needs POSIX; nothing else does
 
-            self._journal = Journal(journal, self.space, plan.maximize)
-            self._resume(plan, self._journal.events)
+            self._study = SharedStudy(journal, plan, self.budget, assumed)
+        search = self._study.search
+        self.space, self._rules_class = search.space, type(search.rules)
+        self._lock = threading.RLock()
+        self._has_asked = False
+        self._outside: set[str] = set()  # parameters of which the user has been told
         self._progress = ProgressBar(self.evaluated, self.budget) if progress else None
 
     @property
     def trials(self) -> list[Trial]:
         """Every finished trial, in the order told."""
         with self._lock:
-            return list(map(_copy, self._search.finished))
+            return list(map(_copy, self._study.search.finished))
 
     @property
     def pending(self) -> list[Trial]:
         """The trials that have been asked for and not told."""
         with self._lock:
-            return [_copy(pending.trial) for pending in self._search.pending.values()]
+            return [_copy(pending.trial) for pending in self._study.search.pending.values()]
 
     @property
-    def remaining(self) -> int:
-        """How many more times `ask` can be called."""
-        return max(self.budget - self._asked, 0) + len(self._unfinished)
+    def remaining(self) -> float:
+        """How many more times `ask` can be called: an int, or infinity without a budget."""
+        with self._lock:
+            asked, _, free = self._study.counts()
+        return math.inf if self.budget is None else max(self.budget - asked, 0) + free
 
     @property
     def evaluated(self) -> int:
         """How many of the trials asked for have been told."""
-        return self._asked - len(self._search.pending)
+        with self._lock:
+            asked, pending, _ = self._study.counts()
+        return asked - pending
 
     @property
     def rules(self) -> Rules:
-        return self._search.rules
-
-    def ask(self) -> Trial:
-        """The next trial. After a resume, those left unfinished come first."""
         with self._lock:
-            if not self.remaining:
-                raise BudgetExhaustedError(
-                    f"all {self.budget} trials of the budget have been asked for; "
-                    "loop `while opt.remaining`"
-                )
-            if not self._unfinished:
-                self._open_next()
-            if self._journal:
-                self._record()  # if this fails, the same trial is handed out next time
-            return _copy(self._search.pending[self._unfinished.pop(0)].trial)
+            return self._study.search.rules
 
-    def tell(self, trial: Trial | int, value: Any, time: Any = None) -> None:
+    def ask(self, params: Mapping[str, Any] | None = None, *, lease: float | None = None) -> Trial:
+        """The next trial, or one with the given `params`. Those that lost their worker come first.
+
+        A trial belongs to this optimizer until it is closed or its process ends. With a `lease`,
+        it is taken for that many seconds whatever becomes of them; `math.inf` is for good.
+        """
+        given = None if params is None else self.space.admit(params)
+        if lease is not None and not (lease := real_number("lease", lease)) > 0:
+            raise ValueError(f"lease must be a positive number of seconds, not {lease}")
+        with self._lock:
+            if not self._has_asked:
+                self._has_asked = True
+                self._warn_of_small_budget()
+            return _copy(self._study.ask(self.budget, lease, given))
+
+    def tell(
+        self,
+        trial: Trial | int,
+        value: Any,
+        time: Any = None,
+        *,
+        constraints: Mapping[str, Any] | None = None,
+    ) -> None:
         """Give the value of a trial, or of a trial's number. NaN marks a failure.
 
         `time` is a number or a datetime; by default, the order in which results are told.
+        `constraints` are measurements by name, and the trial is feasible if all are ≤ 0.
         If this raises, the trial is still pending.
         """
-        number = trial.number if isinstance(trial, Trial) else whole_number("trial", trial)
-        value, time = real_number("value", value), as_time(time)
+        number, result = _number(trial), as_result(value, time, constraints)
+        check_constraints(self._rules_class, result.constraints)
         with self._lock:
-            if number not in self._search.pending:
-                known = 0 <= number < self._search.count
-                cause = "has been told already" if known else "was never asked for"
-                raise ValueError(f"trial {number} {cause}")
-            asked = self._search.pending[number].trial.params
-            if isinstance(trial, Trial) and not self.space.same(trial.params, asked):
-                raise ValueError(
-                    f"trial {number} was asked for with {asked}, not {trial.params}; "
-                    "give a result for other parameters to `add`"
-                )
-            self._search.check_time(time)
-            if self._journal:
-                self._record(events.told(number, value, time))
-            if number in self._unfinished:
-                self._unfinished.remove(number)
-            self._search.close(number, value, time)
+            if isinstance(trial, Trial):
+                asked = self._study.params(number)
+                if not self.space.same(trial.params, asked):
+                    raise ValueError(
+                        f"trial {number} was asked for with {asked}, not {trial.params}; "
+                        "give a result for other parameters to `add`"
+                    )
+            self._study.tell(number, result)
             if self._progress:
-                self._progress.show(self.evaluated, value)
+                self._progress.show(self.evaluated, result.value)
 
-    def add(self, params: Mapping[str, Any], value: Any, time: Any = None) -> None:
-        """Bring in a result from elsewhere. It shortens the first design, and costs no budget."""
-        admitted = self.space.admit(params)
-        value, time = real_number("value", value), as_time(time)
+    def release(self, trial: Trial | int) -> None:
+        """Give up a pending trial without a result, so that `ask` hands it out again."""
         with self._lock:
-            self._search.check_time(time)
-            supplied = self._search.foreign(self._search.count, admitted, events.SUPPLIED)
-            if self._journal:
-                self._record(events.added(supplied.trial, self.space, value, time))
-            self._search.open(supplied)
-            self._search.close(supplied.trial.number, value, time)
+            self._study.release(_number(trial))
+
+    def add(
+        self,
+        params: Mapping[str, Any],
+        value: Any,
+        time: Any = None,
+        *,
+        constraints: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Bring in a result from elsewhere. It shortens the first design, and costs no budget.
+
+        It may lie outside the space, and is then never the answer.
+        """
+        accepted = self.space.accept(params, self._study.assume)
+        self._add([(accepted, as_result(value, time, constraints))])
+
+    def add_table(
+        self,
+        rows: Any,
+        value: str = "value",
+        time: str | None = None,
+        *,
+        constraints: Sequence[str] = (),
+    ) -> None:
+        """`add` all rows of a DataFrame or a list of dicts, or none. Arguments name columns."""
+        self._add(read_table(rows, self.space, self._study.assume, value, time, constraints))
 
     def run(
         self,
         objective: Callable[[Params], Any],
         *,
         catch: bool = True,
+        patience: int | None = None,
+        fatal: type[Exception] = Exception,
         after: Callable[[], bool] = lambda: False,
     ) -> None:
         """Ask, call `objective(params)` and tell, until the budget is spent or `after()` is true.
 
-        With `catch`, an exception is logged and makes a failed trial, unless it is one of BUGS.
-        One that gets out leaves its trial to be asked for again.
+        The objective returns its value, or its value and a dict of constraints. With `catch`, an
+        exception is logged and makes a failed trial, unless it points to a bug, or is of the
+        kind `fatal` and comes `patience` times in a row. One that gets out leaves its trial to be
+        asked for again.
         """
-        while self.remaining:
-            trial = self.ask()
-            try:
-                self.tell(trial.number, _evaluate(objective, trial, catch))
-            except BaseException:
-                if trial.number in self._search.pending:
-                    self._unfinished.insert(0, trial.number)
-                raise
-            if after():
-                return
+        patience = None if patience is None else whole_number("patience", patience, least=1)
+        runner = Runner(self, lambda trial: objective(trial.params), catch, patience, fatal)
+        runner.work(after)
+        runner.finish()
 
     @property
     def has_value(self) -> bool:
-        """Whether any trial has finished without failing, so that there is a recommendation."""
-        return self._search.has_value
+        """Whether any trial in the space has finished without failing, so there is a summary."""
+        with self._lock:
+            return self._study.search.has_value
 
     def recommend(self) -> Params:
-        """The best parameters, with drift and noise taken out."""
-        return self.summary().params
+        """The best parameters, with drift and noise taken out, that meet the constraints."""
+        return self.summary().recommendation()
+
+    def predict(self, params: Mapping[str, Any]) -> Prediction:
+        """What these parameters are expected to give now, and the standard error of that."""
+        return self.summary().predict(params)
 
     def summary(self) -> Summary:
         """The recommendation, the drift, and the trials corrected for it. Print it or plot it."""
         with self._lock:
-            return self._search.summary()
+            return self._study.search.summary()
 
     def close(self) -> None:
-        """Let another process write the journal. Nothing is lost if this is never called."""
-        if self._journal:
-            self._journal.close()
+        """Let others have its pending trials. Nothing is lost if this is never called."""
+        with self._lock:
+            self._study.close()
 
     def __enter__(self) -> Self:
         return self
@@ -205,60 +233,52 @@ class Optimizer:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._journal:
-            raise TypeError("an optimizer with a journal cannot be copied; open the journal again")
         return vars(self) | {"_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
-    def _resume(self, plan: Plan, recorded: list[events.Event]) -> None:
-        search = events.replay(plan, recorded)
-        if search is None:
-            search, self._unwritten = events.restart(plan, recorded), [events.RESTART]
-            logger.warning(
-                "The seed, budget, settings or code differ from those that wrote the journal. "
-                "All its %d trials are used, but new ones will differ from an unbroken run's.",
-                search.count,
-            )
-        self._search, self._asked = search, events.count_asked(recorded)
-        self._unfinished = list(search.pending)
-
-    def _open_next(self) -> None:
-        if not self._asked:
-            self._warn_of_small_budget()
-        pending = self._search.propose(self._search.count)
-        self._search.open(pending)
-        self._asked += 1
-        self._unfinished.append(pending.trial.number)
-        if self._journal:
-            self._unwritten.append(events.asked(pending.trial, self.space))
-
-    def _record(self, *new: events.Event) -> None:
-        assert self._journal is not None
-        self._journal.append(*self._unwritten, *new)
-        self._unwritten = []
+    def _add(self, results: list[tuple[Params, Result]]) -> None:
+        with self._lock:
+            self._study.add(results)
+            for params, _ in results:
+                for name, value in params.items():
+                    if name not in self._outside and not self.space.holds({name: value}):
+                        self._outside.add(name)
+                        logger.warning(
+                            "%r = %r is outside the search space. Such results are kept, "
+                            "but never recommended.",
+                            name,
+                            value,
+                        )
 
     def _warn_of_small_budget(self) -> None:
-        needed = self.rules.design_size - self._search.count
+        if self._study.counts()[0] or self.budget is None:
+            return
+        search = self._study.search
+        needed = search.rules.design_size - search.count
         if self.budget <= needed:
             warnings.warn(
                 f"a budget of {self.budget} ends within the first design of {needed} trials, so no "
                 "model step will be taken; raise it, pin some parameters or add earlier results",
-                stacklevel=4,
+                stacklevel=3,
             )
 
 
+def _number(trial: Trial | int) -> int:
+    return trial.number if isinstance(trial, Trial) else whole_number("trial", trial)
+
+
+def _assumed(space: Space, assume: Mapping[str, Any] | None) -> Params:
+    if assume is not None and not isinstance(assume, Mapping):
+        raise TypeError(f"assume must be a dict of parameter values, not {assume!r:.80}")
+    kinds = getattr(space, "parameters", {})
+    if unknown := [name for name in assume or {} if name not in kinds]:
+        raise ValueError(f"assume gives {unknown}, which is not in the space {list(kinds)}")
+    return {name: kinds[name].accept(name, value) for name, value in (assume or {}).items()}
+
+
 def _copy(trial: Trial) -> Trial:
-    """What a caller does to its dict must not change our record."""
-    return replace(trial, params=dict(trial.params), constraints=dict(trial.constraints))
-
-
-def _evaluate(objective: Callable[[Params], Any], trial: Trial, catch: bool) -> Any:
-    try:
-        return objective(trial.params)
-    except Exception as error:
-        if not catch or isinstance(error, BUGS):
-            raise
-        logger.warning("Trial %d failed: %r", trial.number, error)
-        return math.nan
+    """What a caller does to its dicts must not change our record."""
+    params, constraints = dict(trial.params), dict(trial.constraints)
+    return Trial(trial.number, params, trial.kind, trial.value, trial.time, constraints)

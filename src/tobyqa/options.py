@@ -31,9 +31,9 @@ class Labelled:
 
 def nearest(options: Sequence[Any], value: Any) -> list[int]:
     """The indices of the options that `value` may stand for; several if it is ambiguous."""
-    distances = [_distance(option, value) for option in options]
-    least = min(distances)
-    found = [i for i, distance in enumerate(distances) if distance == least < DIFFERENT]
+    distances = [distance(option, value) for option in options]
+    least = min(distances, default=DIFFERENT)
+    found = [i for i, each in enumerate(distances) if each == least < DIFFERENT]
     return found[:1] if least == SAME else found
 
 
@@ -43,7 +43,7 @@ def label(value: Any, depth: int = 0) -> str:
         return "…"
     inner = functools.partial(label, depth=depth + 1)
     value = _native(value)
-    if isinstance(value, str | bytes | type | Enum | Labelled):
+    if isinstance(value, str | bytes | Enum | Labelled):
         return repr(value)
     if type(value) in (list, tuple):
         items = ", ".join(map(inner, value))
@@ -56,10 +56,13 @@ def label(value: Any, depth: int = 0) -> str:
         return f"partial{inner((value.func, value.args, value.keywords))}"
     if isinstance(value, MethodType):
         return f"{inner(value.__self__)}.{value.__name__}"
-    if isinstance(value, FunctionType):
-        held = [cell.cell_contents for cell in value.__closure__ or ()]
+    if callable(value) and hasattr(value, "__qualname__"):
+        module = getattr(value, "__module__", None)
+        home = "" if module in (None, "__main__", "__mp_main__", "builtins") else f"{module}."
+        held = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
         settings = [item for item in held if isinstance(item, int | float | str | tuple)]
-        return f"<function {value.__qualname__}{inner(settings) if settings else ''}>"
+        kind = "class" if isinstance(value, type) else "function"
+        return f"<{kind} {home}{value.__qualname__}{inner(settings) if settings else ''}>"
     text = repr(value)
     state = value.__getstate__() if ADDRESS.search(text) or re.search(r"\.\.\.|\{'", text) else None
     if state is not None:  # its `repr` says too little, or holds a set in this process's order
@@ -78,6 +81,8 @@ def from_label(text: str) -> Any:
 
 def is_missing(value: Any) -> bool:
     """Whether it is what a table holds in an empty cell."""
+    if isinstance(value, float | int | str):
+        return value != value
     value = _native(value)
     nan = isinstance(value, float) and math.isnan(value)
     return value is None or nan or type(value).__name__ in ("NAType", "NaTType")
@@ -92,15 +97,17 @@ def _native(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
 
 
-def _distance(option: Any, value: Any) -> int:
+def distance(option: Any, value: Any) -> int:
     if option is value:
         return SAME
+    if isinstance(value, Labelled):
+        return DIFFERENT  # it was made because no option has this label
     option, value = _native(option), _native(value)
     retyped = SAME if type(option) is type(value) else RETYPED
     if is_missing(option) and is_missing(value):
         return SAME if type(option) is type(value) else RECODED
     if isinstance(option, Enum) and not isinstance(value, Enum):
-        return max(RECODED, min(_distance(option.value, value), _text_distance(option, value)))
+        return max(RECODED, min(distance(option.value, value), _text_distance(option, value)))
     if isinstance(option, int | float) and isinstance(value, int | float):
         if option == value:
             return retyped if isinstance(option, bool) == isinstance(value, bool) else RECODED
@@ -109,18 +116,18 @@ def _distance(option: Any, value: Any) -> int:
     if isinstance(option, list | tuple | range) and isinstance(value, list | tuple | range):
         if len(option) != len(value):
             return DIFFERENT
-        return max([retyped, *map(_distance, option, value)])
+        return max([retyped, *map(distance, option, value)])
     if isinstance(option, set | frozenset) and isinstance(value, set | frozenset | list | tuple):
         if len(option) != len(value):
             return DIFFERENT
-        members = [min(_distance(item, other) for other in value) for item in option]
+        members = [min(distance(item, other) for other in value) for item in option]
         return max([retyped if isinstance(value, set | frozenset) else RECODED, *members])
     if isinstance(option, Mapping) and isinstance(value, Mapping):
         ours, theirs = ({str(k): v for k, v in each.items()} for each in (option, value))
         if ours.keys() != theirs.keys():
             return DIFFERENT
         keys = retyped if option.keys() == value.keys() else RECODED  # JSON's keys are text
-        return max([keys, *(_distance(ours[key], theirs[key]) for key in ours)])
+        return max([keys, *(distance(ours[key], theirs[key]) for key in ours)])
     if isinstance(option, str) != isinstance(value, str):
         return _text_distance(option, value)
     if _equal(option, value):
@@ -138,7 +145,7 @@ def _text_distance(option: Any, value: Any) -> int:
     if is_missing(other):
         return AS_TEXT if text in ("", "None", "nan", "NA", "null") else DIFFERENT
     parsed = from_label(text)
-    if not isinstance(parsed, Labelled | str) and _distance(other, parsed) < DIFFERENT:
+    if not isinstance(parsed, Labelled | str) and distance(other, parsed) < DIFFERENT:
         return AS_TEXT
     return AS_TEXT if text in (str(other), label(other)) else DIFFERENT
 

@@ -13,12 +13,12 @@ from optuna.distributions import (
 )
 from optuna.trial import FrozenTrial, TrialState
 
-from tobyqa import events
 from tobyqa.clock import Time, as_time
 from tobyqa.parameters import Choice, Float, Int, Parameter
 from tobyqa.search import Plan, Search
 from tobyqa.space import Params
 from tobyqa.summary import Summary
+from tobyqa.trial import SUPPLIED
 
 
 def to_parameter(distribution: BaseDistribution) -> Parameter:
@@ -88,7 +88,7 @@ class Follower:
                 and number not in self._search.pending
                 and (params := self._params(trial))
             ):
-                self._search.open(self._search.foreign(number, params, events.SUPPLIED))
+                self._search.open(self._search.foreign(number, params, SUPPLIED))
 
     def propose(self, number: int) -> dict[str, Any]:
         if number >= self._horizon:
@@ -139,7 +139,7 @@ class Follower:
             search.pending.pop(number, None)
             return  # there is no clock yet to place it on
         if params and (pending is None or params != pending.trial.params):  # enqueued, say
-            search.open(search.foreign(number, params, events.SUPPLIED))
+            search.open(search.foreign(number, params, SUPPLIED))
         elif pending is None:
             return  # it ended before it had parameters
         # A pruned trial's last value comes from less training, so only its failure is used.

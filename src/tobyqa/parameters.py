@@ -48,6 +48,10 @@ class Parameter(ABC):
     def holds(self, value: Any) -> bool:
         """Whether an accepted value is one of its own."""
 
+    def lists(self, value: Any) -> bool:
+        """Whether it has an option for which the value stands."""
+        return False
+
     @property
     @abstractmethod
     def extent(self) -> str:
@@ -70,6 +74,9 @@ class Parameter(ABC):
     @abstractmethod
     def index(self, value: Any) -> int:
         """Which of its `count` values this is."""
+
+    @abstractmethod
+    def value(self, index: int) -> Any: ...
 
     @abstractmethod
     def indices(self, coordinates: Array) -> Array:
@@ -141,7 +148,7 @@ class _Range(Parameter):
             span = min(self.high - self.low, end) if self.log else self.high - self.low
             number = end if abs(number - end) <= rounding_slack(end, span) else number
         if self.step and self.low <= number <= self.high and self._is_on_grid(number):
-            return self._value(self.index(number))
+            return self.value(self.index(number))
         return number
 
     def holds(self, value: float) -> bool:
@@ -156,7 +163,7 @@ class _Range(Parameter):
         if not coordinates or coordinates[0] <= 0:
             return self.low
         if self.step:
-            return self._value(int(self.indices(np.array(coordinates))))
+            return self.value(int(self.indices(np.array(coordinates))))
         if coordinates[0] >= 1:
             return self.high
         return min(max(float(self._from_unit(coordinates[0])), self.low), self.high)
@@ -185,7 +192,9 @@ class _Range(Parameter):
         miss = abs(self.low + self.index(value) * self.step - value)
         return bool(miss <= rounding_slack(value, self.step))
 
-    def _value(self, index: int) -> float:
+    def value(self, index: int) -> float:
+        if not self.step:
+            return self.low
         if index == (self.count or 0) - 1 and self._is_on_grid(self.high):
             return self.high
         # In decimals, so that three steps of 0.1 give 0.3.
@@ -197,7 +206,7 @@ class _Range(Parameter):
             return self.low, self.high
         # Half a step beyond each end, so that the two ends get whole cells too.
         below = min(self.step, self.low) / 2 if self.log else self.step / 2
-        return self.low - below, self._value((self.count or 1) - 1) + self.step / 2
+        return self.low - below, self.value((self.count or 1) - 1) + self.step / 2
 
     def _to_unit(self, value: Any) -> Any:
         low, high = self._ends
@@ -246,14 +255,18 @@ class Int(_Range):
 
 
 @dataclass(frozen=True)
-class _Listed(Parameter):
+class Listed(Parameter):
+    """One of a list of options."""
+
     options: Any  # a list, or a dict from names to options; a tuple once it is checked
-    names: tuple[Any, ...] | None = field(default=None, kw_only=True, repr=False)
+    names: tuple[str, ...] | None = field(default=None, kw_only=True, repr=False)
 
     def _checked(self, name: str, most: int) -> Self:
         options, names = self.options, self.names
         if isinstance(options, Mapping):
             options, names = options.values(), tuple(options)
+            if not all(isinstance(key, str) for key in names):
+                raise TypeError(f"the names of the options of {name!r} must be strings")
         options = options.tolist() if isinstance(options, np.ndarray) else options
         unordered = isinstance(options, set | frozenset)  # which would differ from run to run
         if unordered or isinstance(options, str | bytes) or not isinstance(options, Iterable):
@@ -276,11 +289,15 @@ class _Listed(Parameter):
         """What a journal knows the options by. Kept, since an objective may change an object."""
         return [label(option) for option in self.names or self.options]
 
+    @property
+    def titles(self) -> Sequence[str]:
+        """What a person knows the options by."""
+        return self.names or [str(getattr(option, "__name__", option)) for option in self.options]
+
     def accept(self, name: str, value: Any) -> Any:
         if self.holds(value):
             return value
-        named = [i for i, key in enumerate(self.names or ()) if label(key) == label(value)]
-        found = named or nearest(self.options, value)
+        found = nearest(self.options, value) or nearest(self.names or (), value)
         if len(found) > 1:
             meant = [self.options[i] for i in found]
             raise ValueError(f"{name!r} = {value!r} is ambiguous: it may be any of {meant}")
@@ -289,12 +306,18 @@ class _Listed(Parameter):
     def holds(self, value: Any) -> bool:
         return any(option is value for option in self.options)
 
+    def lists(self, value: Any) -> bool:
+        return self.holds(value) or bool(nearest(self.options, value))
+
     def index(self, value: Any) -> int:
         """By identity first, which tells 1 from True."""
         found = [i for i, option in enumerate(self.options) if option is value]
         if not (found := found or nearest(self.options, value)):
             raise ValueError(f"{value!r} is outside {self.extent}")
         return found[0]
+
+    def value(self, index: int) -> Any:
+        return self.options[index]
 
     def spread(self, units: Array) -> Array:
         return self.at(np.minimum(np.floor(units * self.count), self.count - 1))[..., : self.width]
@@ -321,7 +344,7 @@ class _Listed(Parameter):
 
 
 @dataclass(frozen=True)
-class Choice(_Listed):
+class Choice(Listed):
     """One of several unordered options, which may be any objects. A single option pins it.
 
     A dict gives the options names, by which a journal knows them.
@@ -343,7 +366,7 @@ class Choice(_Listed):
 
 
 @dataclass(frozen=True)
-class Ordered(_Listed):
+class Ordered(Listed):
     """As `Choice`, but neighbours in the list are taken to give similar results."""
 
     def checked(self, name: str) -> Self:
@@ -355,3 +378,6 @@ class Ordered(_Listed):
 
     def at(self, indices: Array) -> Array:
         return (indices[..., None] + 0.5) / self.count
+
+
+KINDS: dict[str, type[Parameter]] = {k.__name__.lower(): k for k in (Float, Int, Choice, Ordered)}

@@ -76,7 +76,11 @@ def minimize(
         if optimizer.evaluated and not optimizer.pending and optimizer.rules.converged:
             status = CONVERGED  # in an earlier session of the journal
         else:
-            optimizer.run(lambda p: fun(p["x"].copy(), *args), catch=catch, after=should_stop)
+            # Without a journal there is no budget to keep, and the status tells of failures.
+            fatal = OSError if options.get("journal") is None else Exception
+            optimizer.run(
+                lambda p: fun(p["x"].copy(), *args), catch=catch, fatal=fatal, after=should_stop
+            )
     status = status if optimizer.has_value else ALL_FAILED
     result = _result(optimizer, start)
     result.update(status=status, success=status in (SPENT, CONVERGED), message=MESSAGES[status])

@@ -1,7 +1,7 @@
 """One rule set at work on one space: which trials are out, which are in, and what they gave."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,13 +9,14 @@ import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.clock import Clock, Time
+from tobyqa.insight import Insight
 from tobyqa.rules.base import Estimate, Observation, Proposal, Rules
 from tobyqa.rules.history import key
 from tobyqa.rules.pinned import Pinned
 from tobyqa.rules.probes import random_point
 from tobyqa.space import Params, Space
 from tobyqa.summary import Summary
-from tobyqa.trial import Trial
+from tobyqa.trial import Result, Trial
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,14 @@ class Pending:
     eligible: bool = True  # whether it lies in the space
 
 
+def check_constraints(rules: type[Rules], constraints: Mapping[str, float] | None) -> None:
+    if constraints and not rules.takes_constraints:
+        raise ValueError(
+            f"the {rules.__name__} rules take no constraints, such as "
+            f"{next(iter(constraints))!r}; use the default rules"
+        )
+
+
 class Search:
     """Trusts its input. `spent` is the part of the budget that earlier rules have used."""
 
@@ -56,7 +65,8 @@ class Search:
         self.clock: Clock | None = None
         self.has_value = False  # whether a value was measured inside the space
         self._start_key = key(self.space.start_point)
-        self._visited: dict[bytes, Params] = {}
+        self._visited: dict[bytes, Trial] = {}  # the first at each point
+        self._estimate: Estimate | None = None  # until the rules are next called
         self._unseen: list[int] = []  # positions in `finished` of what the rules were not given
 
     @property
@@ -65,7 +75,7 @@ class Search:
 
     def replan(self, budget: int) -> None:
         """Change the whole budget, `spent` included. The answer stays as it is."""
-        self.plan = replace(self.plan, budget=budget)
+        self.plan, self._estimate = replace(self.plan, budget=budget), None
         self.rules.replan(max(budget - self._spent, 1))
 
     def propose(self, number: int) -> Pending:
@@ -73,6 +83,7 @@ class Search:
         if self.space.start_was_given and self.count and self._start_key not in self._visited:
             # Earlier results shorten the design, but never by the point that the user asked for.
             return self.foreign(number, self.space.start, "design")
+        self._estimate = None
         rows = [p.point for p in self.pending.values() if p.point is not None]
         try:
             proposal = self.rules.propose(np.array(rows).reshape(len(rows), len(self.space.lower)))
@@ -88,21 +99,28 @@ class Search:
         point = self.space.locate(params)
         return Pending(Trial(number, params, kind), point, None, self.space.holds(params))
 
+    def given(self, number: int, params: Params) -> Pending:
+        """A trial that the user asks for, which lies in the space."""
+        seen = key(self.space.snap(self.space.encode(params))) in self._visited
+        return self.foreign(number, params, "repeat" if seen else "given")
+
     def open(self, pending: Pending) -> None:
         self.pending[pending.trial.number] = pending
         if pending.eligible and pending.point is not None:
-            self._visited.setdefault(key(pending.point), pending.trial.params)
+            self._visited.setdefault(key(pending.point), pending.trial)
 
     def check_time(self, time: Time | None) -> None:
         if self.clock:
             self.clock.check(time)
 
     def check_constraints(self, constraints: Mapping[str, float] | None) -> None:
-        if constraints and not self.rules.takes_constraints:
-            raise ValueError(
-                f"the {type(self.rules).__name__} rules take no constraints, such as "
-                f"{next(iter(constraints))!r}; use the default rules"
-            )
+        check_constraints(type(self.rules), constraints)
+
+    def check_results(self, results: Sequence[Result]) -> None:
+        """Raises what `close` would for any of them."""
+        for result in results:
+            (self.clock or Clock(results[0].time)).check(result.time)
+            self.check_constraints(result.constraints)
 
     def close(
         self,
@@ -115,21 +133,44 @@ class Search:
         """`error` is the standard error of a value that was inferred and not measured."""
         self.check_time(time)
         self.check_constraints(constraints)
-        self.clock = self.clock or Clock(time)
-        time = len(self.finished) if time is None else time
         pending = self.pending.pop(number)
-        params, limits = dict(pending.trial.params), dict(constraints or {})
-        trial = Trial(number, params, pending.trial.kind, value, time, limits)
-        self.finished.append(trial)
+        trial = self._finish(pending.trial, Result(value, time, dict(constraints or {})))
+        assert self.clock and trial.time is not None
         if pending.point is None:
             self._unseen.append(len(self.finished) - 1)
             return
         self.has_value |= pending.eligible and not (trial.failed or error)
         loss = math.nan if trial.failed else self.sign * value
-        elapsed, proposal = float(self.clock.elapsed(time)), pending.proposal
+        elapsed, limits = float(self.clock.elapsed(trial.time)), dict(trial.constraints)
+        self._estimate = None
         self.rules.observe(
-            Observation(pending.point, elapsed, loss, proposal, limits, error, pending.eligible)
+            Observation(
+                pending.point, elapsed, loss, pending.proposal, limits, error, pending.eligible
+            )
         )
+
+    def state(self) -> dict[str, Any]:
+        """All that the trials do not say. It holds none of the user's objects but the space."""
+        return {
+            "budget": self.plan.budget,
+            "rules": self.rules,
+            "pending": {n: (p.point, p.proposal, p.eligible) for n, p in self.pending.items()},
+            "finished": [trial.number for trial in self.finished],
+            "visited": {place: trial.number for place, trial in self._visited.items()},
+            "unseen": self._unseen,
+            "has_value": self.has_value,
+        }
+
+    def restore(
+        self, state: dict[str, Any], trials: Sequence[Trial], results: Mapping[int, Result]
+    ) -> None:
+        """Go on to a later `state` of a search with the same plan. `trials` go by number."""
+        self.plan, self.rules = replace(self.plan, budget=state["budget"]), state["rules"]
+        self.pending = {n: Pending(trials[n], *rest) for n, rest in state["pending"].items()}
+        for number in state["finished"][len(self.finished) :]:
+            self._finish(trials[number], results[number])
+        self._visited = {place: trials[number] for place, number in state["visited"].items()}
+        self._unseen, self.has_value, self._estimate = state["unseen"], state["has_value"], None
 
     @property
     def sign(self) -> float:
@@ -139,9 +180,11 @@ class Search:
     def summary(self) -> Summary:
         if not self.has_value or self.clock is None:
             raise RuntimeError(f"there is nothing to recommend: {self._why_no_value()}")
-        estimate, sign = self.rules.estimate(), self.sign
+        estimate = self._estimate = self._estimate or self.rules.estimate()
+        answer, sign = self._params_at(self.space.snap(estimate.point)), self.sign
+        tried = [trial.params for trial in self.finished]
         return Summary(
-            dict(self._params_at(self.space.snap(estimate.point))),
+            dict(answer),
             sign * float(estimate.value),
             sign * float(estimate.drift) + 0.0,  # never −0
             float(estimate.drift_error),
@@ -150,7 +193,16 @@ class Search:
             sign * self._offsets(estimate, self.clock),
             float(estimate.value_error),
             bool(estimate.feasible),
+            Insight(self.space, estimate.model, sign, answer, tried) if estimate.model else None,
         )
+
+    def _finish(self, asked: Trial, result: Result) -> Trial:
+        self.clock = self.clock or Clock(result.time)
+        time = len(self.finished) if result.time is None else result.time
+        params = dict(asked.params)
+        trial = Trial(asked.number, params, asked.kind, result.value, time, result.constraints)
+        self.finished.append(trial)
+        return trial
 
     def _why_no_value(self) -> str:
         if not self.finished:
@@ -175,5 +227,5 @@ class Search:
         """Values that the user gave come back as given, not rounded by a trip through the cube."""
         place = key(point)
         if place in self._visited:
-            return self._visited[place]
+            return self._visited[place].params
         return self.space.start if place == self._start_key else self.space.decode(point)

@@ -1,13 +1,14 @@
 """Search spaces: a user's parameters ⇄ the working coordinates that rules see."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.conditions import read_conditions
+from tobyqa.options import is_missing
 from tobyqa.parameters import MOST_COORDINATES, Parameter
 from tobyqa.rules.base import INACTIVE, Domain
 
@@ -63,8 +64,16 @@ class Space(ABC):
     def dump(self, params: Params) -> dict[str, Any]:
         """Parameters as JSON."""
 
-    def load(self, stored: dict[str, Any]) -> Params:
-        return self.admit(stored)
+    @abstractmethod
+    def box(self, tried: Sequence[Params]) -> tuple["NamedSpace", Array]:
+        """A space with a name for each axis, and the two corners of its cube in our coordinates.
+
+        Where we have no bound, it ends at what was `tried`.
+        """
+
+    def by_axis(self, params: Params) -> Params:
+        """Parameters by the names of `box`."""
+        return params
 
     def same(self, theirs: Params, ours: Params) -> bool:
         """Whether a trial's dict, to or from which its user may have moved keys, still agrees."""
@@ -115,6 +124,7 @@ class NamedSpace(Space):
             for name, condition in self.conditions.items()
             if condition
         }
+        self._parents = set().union(*self.conditions.values())
         self.lower, self.upper = np.zeros(sum(widths)), np.ones(sum(widths))
         free = [width for width in widths if width]
         self.parameter = tuple(np.repeat(np.arange(len(free)), free).tolist())
@@ -130,16 +140,19 @@ class NamedSpace(Space):
         """An inactive parameter is dropped, whatever a table's cell holds for it."""
         if not hasattr(params, "keys"):
             raise TypeError(f"parameters must be given as a dict, not {params!r:.80}")
-        given = {**(assume or {}), **dict(params)}
+        given = dict(params)
         if unknown := [name for name in given if name not in self.parameters]:
             raise ValueError(f"{unknown} is not in the search space {list(self.parameters)}")
         accepted: Params = {}
         missing = []
-        for name in self.conditions:
-            if not self.is_active(name, accepted):
+        for name, condition in self.conditions.items():
+            kind = self.parameters[name]
+            if condition and not self.is_active(name, accepted):
                 continue
-            if name in given:
-                accepted[name] = self.parameters[name].accept(name, given[name])
+            if name in given and (not is_missing(given[name]) or kind.lists(given[name])):
+                accepted[name] = kind.accept(name, given[name])
+            elif assume and name in assume:
+                accepted[name] = kind.accept(name, assume[name])
             else:
                 missing.append(name)
         if missing:
@@ -161,6 +174,9 @@ class NamedSpace(Space):
 
     def encode(self, params: Params) -> Array:
         units: list[float] = []
+        for parent in self._parents & params.keys():
+            if not self.parameters[parent].holds(params[parent]):
+                raise ValueError(f"it is not known what is active for this {parent!r}")
         for name, kind in self.parameters.items():
             units += kind.encode(params[name]) if name in params else [INACTIVE] * kind.width
         return np.array(units)
@@ -197,9 +213,8 @@ class NamedSpace(Space):
     def dump(self, params: Params) -> dict[str, Any]:
         return {name: self.parameters[name].dump(value) for name, value in params.items()}
 
-    def load(self, stored: dict[str, Any]) -> Params:
-        options = {name: getattr(self.parameters[name], "options", ()) for name in stored}
-        return self.admit({k: options[k][v] if options[k] else v for k, v in stored.items()})
+    def box(self, tried: Sequence[Params]) -> tuple["NamedSpace", Array]:
+        return self, np.array([self.lower, self.upper])
 
     def snap(self, points: Array) -> Array:
         snapped = super().snap(points)

@@ -1,22 +1,26 @@
 """The result of a run, for a person to read."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tobyqa.arrays import Array
+from tobyqa.errors import InfeasibleError
+from tobyqa.insight import Insight, Prediction
 from tobyqa.space import Params
 from tobyqa.trial import Trial
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-SHOWN_TRIALS = 40
+SHOWN_TRIALS, SHOWN_PARAMETERS = 40, 8
 LONG_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
-FAR = 200  # a value this many times worse than usual would flatten the rest of a plot
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,6 +36,30 @@ class Summary:
     offsets: Array  # for each trial, the drift then less the drift now
     value_error: float = math.inf  # the standard error of `value`; inf if it is not known
     feasible: bool = True  # False if nothing met the constraints; `params` then comes nearest
+    insight: Insight | None = None  # None if the rules have no model
+
+    def recommendation(self) -> Params:
+        """`params`, if they meet the constraints."""
+        if not self.feasible:
+            raise InfeasibleError(
+                f"none of the {len(self.trials)} trials was found to meet the constraints; "
+                "`summary().params` comes nearest"
+            )
+        return self.params
+
+    def predict(self, params: Mapping[str, Any]) -> Prediction:
+        """What these parameters are expected to give now."""
+        return self._insight().predict(params)
+
+    @cached_property
+    def gain(self) -> Prediction:
+        """By how much `params` is better than the start. Positive is better in either sign."""
+        return self._insight().gain()
+
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        """Each parameter's share of the model's variation over the space."""
+        return self._insight().importance()
 
     @property
     def corrected(self) -> Array:
@@ -39,63 +67,71 @@ class Summary:
         return np.array([math.nan if t.failed else t.value for t in self.trials]) - self.offsets
 
     def table(self) -> list[dict[str, Any]]:
-        """A row for each trial, ready for `pandas.DataFrame` or `csv.DictWriter`."""
+        """A row for each trial, ready for `pandas.DataFrame` or `csv.DictWriter`.
+
+        An inactive parameter is None.
+        """
+        names = dict.fromkeys(name for trial in self.trials for name in trial.params)
+        limits = dict.fromkeys(name for trial in self.trials for name in trial.constraints)
         rows = []
         for trial, corrected in zip(self.trials, self.corrected.tolist(), strict=True):
             row = {"number": trial.number, "kind": trial.kind, "time": trial.time}
             row |= {"value": trial.value, "corrected": corrected}
-            params = trial.params.items()
-            rows.append(row | {f"params.{k}" if k in row else k: value for k, value in params})
+            row |= {f"params.{k}" if k in row else k: trial.params.get(k) for k in names}
+            rows.append(row | {f"constraints.{k}": trial.constraints.get(k) for k in limits})
         return rows
 
     def plot(self, axes: "Axes | None" = None) -> "Axes":
         """Observed and corrected values against time. Needs matplotlib."""
-        if axes is None:
-            from matplotlib import pyplot
+        from tobyqa.plots import plot_trials
 
-            axes = pyplot.subplots(layout="constrained")[1]
-        times, corrected = np.array([trial.time for trial in self.trials]), self.corrected
-        # The first trials are spread out, so they show how far apart honest values lie.
-        distances = np.abs(corrected - self.value)
-        usual = np.median(distances[np.isfinite(distances)][:10])
-        shown = distances <= (FAR * usual or np.inf)
-        observed = corrected + self.offsets
-        axes.plot(times[shown], observed[shown], "o", c="#888888", mfc="none", label="observed")
-        axes.plot(times[shown], corrected[shown], ".", c="#0072B2", label="corrected for drift")
-        axes.axhline(self.value, c="#009E73", lw=1, label="recommendation")
-        if not shown.all():
-            on_top, edge = np.ones((~shown).sum()), axes.get_xaxis_transform()
-            label = "failed or off the scale"
-            axes.plot(
-                times[~shown], on_top, "x", c="#D55E00", transform=edge, clip_on=False, label=label
-            )
-        axes.set(xlabel="trial" if self.time_unit == "trial" else "time", ylabel="objective")
-        if self.time_unit == "second":
-            from matplotlib.dates import ConciseDateFormatter
+        return plot_trials(self, axes)
 
-            axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
-        axes.set_title(f"Drift: {self._drift_text()}")
-        axes.legend()
-        return axes
+    def plot_model(self, figure: "Figure | None" = None) -> "Figure":
+        """The model along each parameter, the most important first. Needs matplotlib."""
+        from tobyqa.plots import plot_model
+
+        return plot_model(self._insight(), self.importance, figure)
 
     def __repr__(self) -> str:
         rows = self.table()
-        cells = [list(rows[0])] + [list(map(_text, row.values())) for row in rows[-SHOWN_TRIALS:]]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        names, shown = list(rows[0]), [list(map(_text, r.values())) for r in rows[-SHOWN_TRIALS:]]
+        widths = [max(map(len, column)) for column in zip(names, *shown, strict=True)]
         failed = sum(trial.failed for trial in self.trials)
         cut = f"; the last {SHOWN_TRIALS} are below" if len(rows) > SHOWN_TRIALS else ""
+        title = "Recommended" if self.feasible else "Nothing feasible was found. The nearest"
+        error = f" ± {self.value_error:.2g}" if math.isfinite(self.value_error) else ""
         return "\n".join(
             [
-                "Recommended: " + ", ".join(f"{k}={_text(v)}" for k, v in self.params.items()),
-                f"Expected value now: {self.value:.6g}",
-                f"Drift: {self._drift_text()}",
+                f"{title}: " + ", ".join(f"{k}={_text(v)}" for k, v in self.params.items()),
+                f"Expected value now: {self.value:.6g}{error}",
+                *self._model_lines(),
+                f"Drift: {self.drift_text()}",
                 f"Trials: {len(rows)}, of which {failed} failed{cut}",
                 "",
-                *("  ".join(map(str.rjust, line, widths)) for line in cells),
+                *("  ".join(map(str.rjust, line, widths)) for line in (names, *shown)),
             ]
         )
 
-    def _drift_text(self) -> str:
+    def _model_lines(self) -> list[str]:
+        if self.insight is None or not len(self.insight.space.lower):
+            return []
+        low, high = self.gain.interval
+        ranked = sorted(self.importance.items(), key=lambda pair: -pair[1])[:SHOWN_PARAMETERS]
+        return [
+            f"Gain over the start: {self.gain.value:.3g} (95% interval {low:.3g} to {high:.3g})",
+            "Importance: " + ", ".join(f"{name} {share:.0%}" for name, share in ranked),
+        ]
+
+    def _insight(self) -> Insight:
+        if self.insight is None:
+            raise RuntimeError(
+                "there is no model to ask: the default rules have one after a few trials, "
+                "and the published rules keep none of the whole space"
+            )
+        return self.insight
+
+    def drift_text(self) -> str:
         if math.isinf(self.drift_error):
             return "these trials cannot tell"
         unit, size = self.time_unit, 1

@@ -1,13 +1,14 @@
 """The search space of `minimize`: one vector, with or without bounds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.checks import rounding_slack
-from tobyqa.space import Params, Space, check_size
+from tobyqa.parameters import Float
+from tobyqa.space import NamedSpace, Params, Space, check_size
 
 NO_BOUND = 1e19
 
@@ -23,6 +24,8 @@ class VectorSpace(Space):
         scale = np.asarray(scale, dtype=float)
         if scale.shape not in ((), x0.shape) or not (np.isfinite(scale) & (scale > 0)).all():
             raise ValueError("scale must be one positive number, or one for each entry of x0")
+
+        self.scale = scale
 
         # Many write 1e20 for "no bound". In so wide a cube, all near x0 would round to one point.
         far = np.maximum(NO_BOUND, np.minimum(np.abs(x0), 1e290) * 1e12)
@@ -74,6 +77,19 @@ class VectorSpace(Space):
     def describe(self) -> dict[str, Any]:
         pairs = np.column_stack([self.low, self.high]).tolist()
         return {"x": [[end if np.isfinite(end) else None for end in pair] for pair in pairs]}
+
+    def box(self, tried: Sequence[Params]) -> tuple[NamedSpace, Array]:
+        reached = np.array([params["x"] for params in tried if self.holds(params)])
+        low, high = self.low.copy(), self.high.copy()
+        for i, bounded in zip(self._free, np.isfinite(self.upper - self.lower), strict=True):
+            if not bounded:
+                low[i], high[i] = reached[:, i].min(), reached[:, i].max()
+                high[i] = max(high[i], np.nextafter(low[i], np.inf))  # or it would be pinned
+        axes = NamedSpace({f"x[{i}]": Float(low[i], high[i]) for i in range(len(low))})
+        return axes, np.array([self.encode({"x": low}), self.encode({"x": high})])
+
+    def by_axis(self, params: Params) -> Params:
+        return {f"x[{i}]": entry for i, entry in enumerate(params["x"].tolist())}
 
     def dump(self, params: Params) -> dict[str, Any]:
         return {"x": params["x"].tolist()}

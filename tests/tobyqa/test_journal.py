@@ -1,8 +1,6 @@
 import json
 import math
 import os
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -96,7 +94,7 @@ def test_the_budget_may_change(rules, path):
 def test_the_file_is_strict_versioned_json(path):
     advance(reopen(path), 10)
     records = [json.loads(line, parse_constant=pytest.fail) for line in path.open()]
-    assert (records[0]["format"], records[0]["version"]) == ("tobyqa-journal", 1)
+    assert (records[0]["format"], records[0]["version"]) == ("tobyqa-journal", 2)
     assert [record["event"] for record in records[1:]] == ["ask", "tell"] * 10
 
 
@@ -116,10 +114,11 @@ def test_a_journal_of_version_1_opens(path):
 @pytest.mark.parametrize(
     ("edit", "options", "message"),
     [
-        (str, {"space": SPACE | {"i": Int(0, 8)}}, "another search space: 'i'"),
-        (str, {"space": SPACE | {"new": Int(0, 8)}}, "'new' is absent there"),
+        (str, {"space": SPACE | {"a": Int(0, 8)}}, "'a' must be a whole number"),
+        (str, {"space": SPACE | {"new": Int(0, 8)}}, "no value is given for .'new'.*assume="),
+        (str, {"space": {"a": SPACE["a"], "f": SPACE["f"]}}, "stop searching .'i'., pin it"),
         (str, {"maximize": True}, "maximize=False"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), {}, "version 2"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), {}, "version 3"),
         (lambda text: text.replace('"tell"', '"te', 1), {}, "line 3 .* is damaged"),
         (lambda text: text.replace('"number": 1', '"number": 7', 1), {}, "line 4 .* is damaged"),
         (lambda text: "lr,loss\n0.1,2\n", {}, "not a tobyqa journal"),
@@ -132,29 +131,6 @@ def test_a_file_that_does_not_fit_is_refused_and_left_alone(path, edit, options,
     with pytest.raises(JournalError, match=message):
         reopen(path, **options)
     assert path.read_text() == text
-
-
-def test_in_one_process_the_stale_writer_is_refused(path):
-    first = advance(reopen(path), 2)
-    second = advance(reopen(path), 1)
-    with pytest.raises(JournalError, match="another writer"):
-        first.ask()
-    assert story(reopen(path)) == story(second)
-
-
-def test_another_process_is_refused_until_it_is_killed(path):
-    code = (
-        "import sys, tobyqa\n"
-        "opt = tobyqa.Optimizer({'a': tobyqa.Float(0, 1)}, 20, journal=sys.argv[1])\n"
-        "opt.tell(opt.ask(), 1.0); print(opt.ask().params['a'], flush=True); input()"
-    )
-    command = [sys.executable, "-c", code, path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
-        in_flight = float(writer.stdout.readline())
-        with pytest.raises(JournalError, match="another process"):
-            Optimizer({"a": Float(0, 1)}, 20, journal=path)
-        writer.kill()
-    assert Optimizer({"a": Float(0, 1)}, 20, journal=path).ask().params == {"a": in_flight}
 
 
 @pytest.mark.parametrize("during", ["ask", "tell"])

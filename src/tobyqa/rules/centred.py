@@ -1,7 +1,7 @@
 """What the two published rule sets share: axis probes, then steps from an evaluated centre."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class CentredRules(Rules):
         super().__init__(domain, rng)
         self.radius, self.ridge, self.memory = radius, ridge, memory
         self.history = History(len(domain.start))
+        self._times: list[float] = []  # of all observations, also those left out of the history
         self.members: list[int] = []  # of the history, oldest first
         self.centre: int | None = None  # chosen when the design is in
         self._design = axis_probes(domain, radius)
@@ -80,6 +81,11 @@ class CentredRules(Rules):
             return self.geometry_step(self.centre, pending)
 
     def observe(self, observation: Observation) -> None:
+        self._times.append(observation.time)
+        if not observation.eligible:  # any member may become the centre, which is the answer
+            return
+        if observation.error:  # the fit weighs all values alike, so it takes measured ones only
+            observation = replace(observation, value=np.nan)
         index = self.history.append(observation)
         usable = not np.isnan(observation.value) and not self._is_huge(observation.value)
         if usable:
@@ -101,8 +107,9 @@ class CentredRules(Rules):
         centre = self.first_centre() if self.centre is None else self.centre
         model, _ = self.fit(centre)
         error = model.drift_error(history.values[self.credible_members()])
-        offsets = model.drift * (history.times - history.times.max())
-        value = float(history.values[centre] - offsets[centre])
+        now = max(self._times)
+        offsets = model.drift * (np.array(self._times) - now)
+        value = float(history.values[centre] - model.drift * (history.times[centre] - now))
         return Estimate(history.points[centre].copy(), value, model.drift, error, offsets)
 
     def credible_members(self) -> list[int]:

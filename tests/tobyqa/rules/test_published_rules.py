@@ -22,7 +22,7 @@ def at_first_step(rules, rate, **options):
     opt = unbounded(rules, **options)
     while (trial := opt.ask()).kind != "step":
         opt.tell(trial, bowl(trial.params["x"]) + rate * trial.number)
-    return opt, trial, opt._search.pending[trial.number].proposal
+    return opt, trial, opt._study.search.pending[trial.number].proposal
 
 
 @pytest.mark.parametrize("rate", [-50, 0, 50])

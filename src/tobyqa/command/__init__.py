@@ -1,0 +1,1 @@
+"""The command `tobyqa`, for trials that are scripts or cluster jobs."""
