@@ -1,5 +1,5 @@
 """`python -m tobyqa` is the command `tobyqa`."""
 
-from tobyqa.command.main import main
+from tobyqa.command.main import launch
 
-raise SystemExit(main())
+raise SystemExit(launch())

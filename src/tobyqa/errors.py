@@ -1,6 +1,10 @@
 """The errors that a caller may want to tell apart."""
 
 
+class AlreadyToldError(ValueError):
+    """The trial has its result."""
+
+
 class BudgetExhaustedError(RuntimeError):
     """`ask` was called after the last trial of the budget."""
 
@@ -11,3 +15,7 @@ class InfeasibleError(RuntimeError):
 
 class JournalError(ValueError):
     """The journal cannot be used. It has not been changed."""
+
+
+class ScriptError(RuntimeError):
+    """The command of `tobyqa run` gave no value."""

@@ -89,7 +89,7 @@ class Optimizer:
             return [_copy(pending.trial) for pending in self._study.search.pending.values()]
 
     @property
-    def remaining(self) -> float:
+    def remaining(self) -> Any:
         """How many more times `ask` can be called: an int, or infinity without a budget."""
         with self._lock:
             asked, _, free = self._study.counts()

@@ -17,6 +17,7 @@ from tobyqa.options import SINGLE_PRECISION, label, nearest
 
 MOST_COORDINATES = 500  # in a whole space: every fit is dense, and cubic in this number
 MOST_ORDERED = 10_000
+SCALARS = (int, float, str)
 LARGEST_INT = 10**12  # every integer up to this survives the trip through a log scale
 
 
@@ -295,8 +296,8 @@ class Listed(Parameter):
         return self.names or [str(getattr(option, "__name__", option)) for option in self.options]
 
     def accept(self, name: str, value: Any) -> Any:
-        if self.holds(value):
-            return value
+        if (position := self._position(value)) is not None:
+            return self.options[position]
         found = nearest(self.options, value) or nearest(self.names or (), value)
         if len(found) > 1:
             meant = [self.options[i] for i in found]
@@ -304,17 +305,26 @@ class Listed(Parameter):
         return self.options[found[0]] if found else value
 
     def holds(self, value: Any) -> bool:
-        return any(option is value for option in self.options)
+        return self._position(value) is not None
 
     def lists(self, value: Any) -> bool:
         return self.holds(value) or bool(nearest(self.options, value))
 
     def index(self, value: Any) -> int:
-        """By identity first, which tells 1 from True."""
-        found = [i for i, option in enumerate(self.options) if option is value]
-        if not (found := found or nearest(self.options, value)):
+        if (position := self._position(value)) is None:
             raise ValueError(f"{value!r} is outside {self.extent}")
-        return found[0]
+        return position
+
+    def _position(self, value: Any) -> int | None:
+        """By identity, which tells 1 from True. Pickling keeps that, except for scalars."""
+        if type(value) in SCALARS:
+            return self._scalars.get(repr(value))
+        return next((i for i, option in enumerate(self.options) if option is value), None)
+
+    @cached_property
+    def _scalars(self) -> dict[str, int]:
+        last_first = reversed(list(enumerate(self.options)))
+        return {repr(option): i for i, option in last_first if type(option) in SCALARS}
 
     def value(self, index: int) -> Any:
         return self.options[index]

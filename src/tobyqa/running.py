@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from tobyqa.errors import BudgetExhaustedError
+from tobyqa.errors import AlreadyToldError, BudgetExhaustedError
 from tobyqa.trial import SUPPLIED, Trial
 
 if TYPE_CHECKING:
@@ -95,7 +95,13 @@ class Runner:
         with self._lock:
             self._tell_held()
             self._errors, self._has_returned = [], True
-            self._optimizer.tell(trial.number, value, constraints=constraints)
+            self._record(trial.number, value, constraints)
+
+    def _record(self, number: int, value: Any, constraints: Mapping[str, Any]) -> None:
+        try:
+            self._optimizer.tell(number, value, constraints=constraints)
+        except AlreadyToldError:  # by hand, or by a worker whose lease had ended
+            logger.warning("Trial %d has been told meanwhile, so %r is not used.", number, value)
 
     def _take_error(self, trial: Trial, error: Exception, is_control: bool) -> None:
         if self.stopped:  # another worker has ended the run, perhaps by ending this trial
@@ -145,7 +151,7 @@ class Runner:
 
     def _tell_held(self) -> None:
         while self._held:
-            self._optimizer.tell(self._held[0], math.nan)
+            self._record(self._held[0], math.nan, {})
             del self._held[0]
 
     def _release(self, *numbers: int) -> None:

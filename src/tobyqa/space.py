@@ -8,7 +8,7 @@ import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.conditions import read_conditions
-from tobyqa.options import is_missing
+from tobyqa.options import DIFFERENT, distance, is_missing
 from tobyqa.parameters import MOST_COORDINATES, Parameter
 from tobyqa.rules.base import INACTIVE, Domain
 
@@ -79,7 +79,7 @@ class Space(ABC):
         """Whether a trial's dict, to or from which its user may have moved keys, still agrees."""
         kept = {name: value for name, value in theirs.items() if name in ours}
         return all(
-            value is ours[name] or not isinstance(value, int | float | str) or value == ours[name]
+            not isinstance(value, int | float | str) or distance(ours[name], value) < DIFFERENT
             for name, value in kept.items()
         )
 

@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Container, Sequence
 
-from tobyqa.errors import BudgetExhaustedError
+from tobyqa.errors import AlreadyToldError, BudgetExhaustedError
 from tobyqa.search import Pending, Plan, Search
 from tobyqa.space import Params
 from tobyqa.trial import SUPPLIED, Result, Trial
@@ -37,8 +37,9 @@ def check_budget(budget: int | None, asked: int) -> None:
 
 def check_pending(number: int, pending: Container[int], count: int) -> None:
     if number not in pending:
-        cause = "has been told already" if 0 <= number < count else "was never asked for"
-        raise ValueError(f"trial {number} {cause}")
+        if 0 <= number < count:
+            raise AlreadyToldError(f"trial {number} has been told already")
+        raise ValueError(f"trial {number} was never asked for")
 
 
 class Study(ABC):

@@ -103,7 +103,8 @@ class Summary:
         error = f" ± {self.value_error:.2g}" if math.isfinite(self.value_error) else ""
         return "\n".join(
             [
-                f"{title}: " + ", ".join(f"{k}={_text(v)}" for k, v in self.params.items()),
+                f"{title}: "
+                + ", ".join(f"{k}={v if v is None else _text(v)}" for k, v in self.params.items()),
                 f"Expected value now: {self.value:.6g}{error}",
                 *self._model_lines(),
                 f"Drift: {self.drift_text()}",
@@ -143,6 +144,8 @@ class Summary:
 
 
 def _text(value: Any) -> str:
+    if value is None:
+        return "-"
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds")
     if isinstance(value, np.ndarray):

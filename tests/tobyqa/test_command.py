@@ -1,6 +1,7 @@
 """The command `tobyqa`."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -144,14 +145,15 @@ def test_a_command_that_cannot_work_keeps_the_budget(tobyqa, words, message):
     assert Optimizer(SPACE, 20, journal="j").remaining == 20
 
 
-def test_a_run_that_is_ended_leaves_its_trial_to_the_next(tobyqa):
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_run_that_is_ended_leaves_its_trial_to_the_next(tobyqa, send):
     code = "import time; open('began', 'w'); time.sleep(60)"
     line = ["-m", "tobyqa", "run", "j", "--space", "space.toml", "--", *PYTHON, code]
-    with subprocess.Popen([sys.executable, *line], stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen([sys.executable, *line], start_new_session=True) as process:
         while process.poll() is None and not Path("began").exists():
             time.sleep(0.02)
         assert tobyqa("ask j")["number"] == 1
-        process.send_signal(signal.SIGTERM)
+        send(process.pid, signal.SIGTERM)
         assert process.wait(30) == 130
     assert [tobyqa("ask j")["number"] for _ in range(2)] == [0, 2]
 

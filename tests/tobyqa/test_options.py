@@ -7,6 +7,7 @@ import io
 import json
 import math
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -110,6 +111,18 @@ def test_rounding_at_a_bound_is_forgiven(dtype):
     space = NamedSpace({"x": Float(0, 1), "i": Int(1, 64), "s": Float(0, 1, step=0.1)})
     rounded = {"x": 0.3 - 0.1 * 3, "i": np.exp(np.log(dtype(64))), "s": dtype(0.7)}
     assert space.admit(rounded) == {"x": 0, "i": 64, "s": 0.7}
+
+
+def test_a_pickled_optimizer_knows_its_options():
+    space = {"c": Choice([1000, 0.25, math.nan]), "x": Float(0, 1, when={"c": 1000})}
+    opt = Optimizer(space, 12, start={"c": 1000, "x": 0.9})
+    opt.add({"c": 0.25}, 2.0)
+    while opt.remaining:
+        trial = opt.ask()
+        opt, trial = pickle.loads(pickle.dumps(opt)), pickle.loads(pickle.dumps(trial))
+        opt.tell(trial, trial.params.get("x", 2.0))
+    assert opt.recommend() == {"c": 1000, "x": pytest.approx(0, abs=0.05)}
+    assert [trial.params.get("x") for trial in opt.trials].count(0.9) == 1
 
 
 def scaled(factor):

@@ -62,6 +62,12 @@ def test_an_objective_that_fails_half_of_the_time_is_run_to_the_end():
     assert len(opt.trials) == 200
 
 
+def test_a_trial_that_is_told_meanwhile_does_not_end_the_run():
+    opt = Optimizer(SQUARE, 9)
+    opt.run(lambda p: opt.tell(3, 7.0) or 0 if opt.pending[0].number == 3 else bowl(p))
+    assert (len(opt.trials), opt.trials[3].value) == (9, 7)
+
+
 def test_patience_can_be_raised():
     opt = Optimizer(SQUARE, 30, rules="trust-region")
     opt.run(failing(OSError(), lambda p, i: i < 20, []), patience=25)

@@ -1,29 +1,26 @@
 """`ask`, `tell`, `show` and `run`."""
 
+import gc
 import json
 import logging
 import math
-import signal
 import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
 
 from tobyqa.command.arguments import parse
-from tobyqa.command.script import Script, ScriptError
 from tobyqa.command.space_file import read_space
-from tobyqa.errors import BudgetExhaustedError
+from tobyqa.errors import BudgetExhaustedError, ScriptError
 from tobyqa.journal.records import Journal
 from tobyqa.journal.setups import recorded_space
 from tobyqa.journal.shared_study import journal_path
 from tobyqa.optimizer import Optimizer
 from tobyqa.options import from_label
 from tobyqa.rules.registry import RULES
-from tobyqa.running import Runner
 from tobyqa.search import check_constraints
 from tobyqa.space import Space
 from tobyqa.trial import as_result
@@ -31,6 +28,12 @@ from tobyqa.trial import as_result
 REFUSED, SPENT, INTERRUPTED = 1, 3, 130  # exit statuses; argparse has 2
 
 logger = logging.getLogger("tobyqa")
+
+
+def launch() -> int:
+    """The command, in a process of its own."""
+    gc.freeze()  # or the collector would go through every imported module, at the end too
+    return main()
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -72,27 +75,12 @@ def _show(arguments: Namespace) -> None:
 
 
 def _run(arguments: Namespace) -> None:
+    from tobyqa.command.script import run_script  # its imports would slow down every `ask`
+
     with _open(arguments) as optimizer:
         if optimizer.budget is None:
             logger.warning("There is no --budget, so this runs until it is interrupted.")
-        script = Script(arguments.words, list(optimizer.space.describe()))
-        if script.unused:
-            logger.warning("%s reach the command only through TOBYQA_PARAMS.", script.unused)
-        runner = Runner(optimizer, script, patience=arguments.patience)
-        # A scheduler's notice ends the commands too, and leaves their trials to be run again.
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with ThreadPoolExecutor(arguments.workers) as pool:
-            try:
-                workers = [pool.submit(runner.work) for _ in range(arguments.workers)]
-                for worker in wait(workers, return_when=FIRST_EXCEPTION).done:
-                    worker.result()
-            except BaseException:
-                runner.stopped = True
-                script.end()
-                raise
-            finally:
-                signal.signal(signal.SIGTERM, before)
-        runner.finish()
+        run_script(optimizer, arguments.words, arguments.workers, arguments.patience)
         _report(optimizer, arguments.json)
 
 

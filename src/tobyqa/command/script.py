@@ -2,23 +2,66 @@
 
 import difflib
 import json
+import logging
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Collection, Sequence
+from queue import SimpleQueue
 from typing import Any
 
+from tobyqa.errors import ScriptError
+from tobyqa.optimizer import Optimizer
+from tobyqa.running import Runner
 from tobyqa.trial import Trial, as_result
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 GRACE = 5  # seconds between asking a command to end and killing it
+MOMENT = 0.5  # seconds for our threads to hear of a signal
+
+logger = logging.getLogger("tobyqa")
 
 
-class ScriptError(RuntimeError):
-    """The command gave no value."""
+def run_script(
+    optimizer: Optimizer, words: Sequence[str], workers: int, patience: int | None
+) -> None:
+    script = Script(words, list(optimizer.space.describe()))
+    if script.unused:
+        logger.warning("%s reach the command only through TOBYQA_PARAMS.", script.unused)
+    runner = Runner(optimizer, script, patience=patience)
+    # A scheduler's notice ends the commands too, and leaves their trials to be run again.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    endings: SimpleQueue[BaseException | None] = SimpleQueue()
+
+    def work() -> None:
+        try:
+            runner.work()
+        except BaseException as error:
+            endings.put(error)
+        else:
+            endings.put(None)
+
+    # Daemons, since a command's own children may keep its output open after it has been ended.
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(workers)]
+    try:
+        for thread in threads:
+            thread.start()
+        for _ in threads:
+            if error := endings.get():
+                raise error
+    except BaseException:
+        runner.stopped = True
+        script.end()
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join(MOMENT)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    runner.finish()
 
 
 class Script:
@@ -35,7 +78,7 @@ class Script:
         if not (PLACEHOLDER.search(words[0]) or shutil.which(words[0])):
             raise ValueError(f"{words[0]!r} is no program that can be run")
         self.unused = unused
-        self._lock, self._ended = threading.Lock(), False
+        self._lock, self._ended = threading.Lock(), threading.Event()
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def arguments(self, trial: Trial) -> list[str]:
@@ -63,7 +106,7 @@ class Script:
         told = {"TOBYQA_NUMBER": str(trial.number)}
         told["TOBYQA_PARAMS"] = json.dumps(trial.params, default=str)
         with self._lock:
-            if self._ended:
+            if self._ended.is_set():
                 raise ScriptError("the run has ended")
             process = subprocess.Popen(
                 self.arguments(trial),
@@ -80,6 +123,9 @@ class Script:
                 last = text.strip().rpartition("\r")[2] or last
         with self._lock:
             self._running.remove(process)
+        # Ctrl-C and a scheduler signal the command and us at once, which is no failure of a trial.
+        if self._ended.wait(0 if 0 <= process.returncode <= 128 else MOMENT):
+            raise ScriptError("the run has ended")
         if process.returncode:
             raise ScriptError(f"{self._words[0]} ended with status {process.returncode}")
         return _outcome(last)
@@ -87,7 +133,8 @@ class Script:
     def end(self) -> None:
         """Stop the commands that are running, and start no more."""
         with self._lock:
-            self._ended, running = True, list(self._running)
+            self._ended.set()
+            running = list(self._running)
         for process in running:
             process.terminate()
         for process in running:

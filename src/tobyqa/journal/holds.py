@@ -8,8 +8,9 @@ locks, and loses them all if it closes any handle on the file, so it keeps one h
 import fcntl
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import weakref
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,15 +47,16 @@ class Holds:
     def __init__(self, journal: Path) -> None:
         self._path, self._owner = journal.with_name(f"{journal.name}.lock"), _Owner()
         # A thread that opens a journal again, as a notebook's cell does, has left its old trials.
-        owners = self._owners().items()
+        owners = _owners(self._path).copy().items()
         self._left = {n: owner for n, owner in owners if owner.thread is self._owner.thread}
+        weakref.finalize(self, _release_all, self._path, self._owner)
 
     def is_free(self, number: int) -> bool:
         with _Process.guard:
-            if owner := self._owners().get(number):
+            if owner := _owners(self._path).get(number):
                 return owner is self._left.get(number)
             try:
-                with self._handle(create=False) as handle:
+                with _opened(self._path, create=False) as handle:
                     fcntl.lockf(handle.descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB, 1, number)
                     fcntl.lockf(handle.descriptor, fcntl.LOCK_UN, 1, number)
             except FileNotFoundError:
@@ -64,42 +66,51 @@ class Holds:
             return True
 
     def take(self, number: int) -> None:
-        with self._handle(create=True) as handle:
+        with _opened(self._path, create=True) as handle:
             fcntl.lockf(handle.descriptor, fcntl.LOCK_EX, 1, number)
             handle.owners[number] = self._owner
 
     def release(self, number: int) -> None:
         with _Process.guard:
-            if self._owners().get(number) in (self._owner, self._left.get(number, self._owner)):
-                with self._handle(create=False) as handle:
-                    del handle.owners[number]
-                    fcntl.lockf(handle.descriptor, fcntl.LOCK_UN, 1, number)
+            if _owners(self._path).get(number) in (
+                self._owner,
+                self._left.get(number, self._owner),
+            ):
+                _unlock(self._path, number)
 
-    def close(self) -> None:
-        self._left = {}
-        for number in list(self._owners()):
-            self.release(number)
+    def keep(self, pending: Container[int]) -> None:
+        """Let go of all others, such as those that another process has told."""
+        _release_all(self._path, self._owner, pending)
 
-    def __del__(self) -> None:
-        with suppress(TypeError, AttributeError):  # at exit, modules may be gone already
-            self.close()
 
-    def _owners(self) -> dict[int, _Owner]:
-        with _Process.guard:
-            handle = _Process.handles.get(self._path)
-            return dict(handle.owners) if handle else {}
+def _owners(path: Path) -> dict[int, _Owner]:
+    handle = _Process.handles.get(path)
+    return handle.owners if handle else {}
 
-    @contextmanager
-    def _handle(self, create: bool) -> Iterator[_Handle]:
-        with _Process.guard:
-            if self._path not in _Process.handles:
-                flags = os.O_RDWR | os.O_CREAT * create
-                _Process.handles[self._path] = _Handle(os.open(self._path, flags, 0o666))
-            handle = _Process.handles[self._path]
-            handle.users += 1
-            try:
-                yield handle
-            finally:
-                handle.users -= 1
-                if not (handle.users or handle.owners):
-                    os.close(_Process.handles.pop(self._path).descriptor)
+
+def _release_all(path: Path, owner: _Owner, but: Container[int] = ()) -> None:
+    with _Process.guard:
+        for number, holder in _owners(path).copy().items():
+            if holder is owner and number not in but:
+                _unlock(path, number)
+
+
+def _unlock(path: Path, number: int) -> None:
+    with _opened(path, create=False) as handle:
+        handle.owners.pop(number, None)
+        fcntl.lockf(handle.descriptor, fcntl.LOCK_UN, 1, number)
+
+
+@contextmanager
+def _opened(path: Path, create: bool) -> Iterator[_Handle]:
+    with _Process.guard:
+        handle = _Process.handles.get(path)
+        handle = handle or _Handle(os.open(path, os.O_RDWR | os.O_CREAT * create, 0o666))
+        _Process.handles[path] = handle
+        handle.users += 1  # the garbage collector may come through here again meanwhile
+        try:
+            yield handle
+        finally:
+            handle.users -= 1
+            if not (handle.users or handle.owners):
+                os.close(_Process.handles.pop(path).descriptor)

@@ -88,6 +88,7 @@ class SharedStudy(Study):
             else:
                 check_budget(budget, journal.asked)
                 trial = self._ask_anew(replay, budget, given, until)
+            self._holds.keep(journal.pending)
             if lease is None:
                 self._holds.take(trial.number)
         replay.save()
@@ -122,7 +123,7 @@ class SharedStudy(Study):
         if self._replay and not self._closed:
             with suppress(JournalError):
                 self._caught_up().save(closing=True)
-        self._holds.close()
+        self._holds.keep(())
         self._closed = True
 
     def __reduce__(self) -> str:

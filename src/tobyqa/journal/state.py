@@ -15,7 +15,6 @@ from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
-import scipy
 
 from tobyqa.space import Space
 
@@ -68,7 +67,7 @@ class SavedState:
 
 @cache
 def code_digest() -> bytes:
-    digest = hashlib.sha256(f"{sys.version} {np.__version__} {scipy.__version__}".encode())
+    digest = hashlib.sha256(f"{sys.version} {np.__version__}".encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.digest()
