@@ -60,6 +60,9 @@ class Model(Protocol):
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The rows' expected values at the latest observation's time, and their standard errors."""
 
+    def compare(self, points: Array, reference: Array) -> tuple[Array, Array]:
+        """The rows' values less that at `reference`, and the standard errors of the differences."""
+
 
 @dataclass(frozen=True)
 class Estimate:

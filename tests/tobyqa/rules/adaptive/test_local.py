@@ -7,10 +7,20 @@ import pytest
 from scipy.optimize import lsq_linear, rosen
 
 import tobyqa
-from tobyqa.rules.adaptive.local import Local
+from tobyqa.rules.adaptive import Adaptive
+from tobyqa.rules.adaptive.local.phase import Local
 from tobyqa.rules.base import Domain, Observation
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
+
+
+class LocalOnly(Adaptive):
+    def __init__(self, domain, rng):
+        super().__init__(domain, rng)
+        self.phase = Local(domain, rng, self.record)
+
+    def _after_local(self, local):
+        return None
 
 
 def bowl(x):
@@ -25,14 +35,14 @@ def solve(objective, x0, budget, drift=lambda t: 0.0, noise=0.0, **options):
         queried.append(x)
         return objective(x) + drift(len(queried) - 1) + noise * rng.normal()
 
-    result = tobyqa.minimize(observed, x0, budget=budget, rules=Local, catch=False, **options)
+    result = tobyqa.minimize(observed, x0, budget=budget, rules=LocalOnly, catch=False, **options)
     return result, np.array(queried)
 
 
 def open_rules(n, budget=100):
     infinite = np.full(n, np.inf)
     domain = Domain(np.zeros(n), -infinite, infinite, np.asarray, tuple(range(n)), budget)
-    return Local(domain, np.random.default_rng(0))
+    return LocalOnly(domain, np.random.default_rng(0))
 
 
 def drive(rules, objective, count, clock=float):
@@ -204,7 +214,7 @@ def test_results_brought_along_replace_the_design(count):
 
 def test_integers_and_choices():
     space = {"a": tobyqa.Float(-1, 1), "b": tobyqa.Int(1, 20), "c": tobyqa.Choice(["x", "y", "z"])}
-    optimizer = tobyqa.Optimizer(space, 100, rules=Local)
+    optimizer = tobyqa.Optimizer(space, 100, rules=LocalOnly)
     optimizer.run(lambda p: (p["a"] - 0.3) ** 2 + (p["b"] - 7) ** 2 / 50 + (p["c"] != "y"))
     assert optimizer.recommend() == {"a": pytest.approx(0.3, abs=1e-3), "b": 7, "c": "y"}
     seen = set()

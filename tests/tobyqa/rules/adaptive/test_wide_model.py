@@ -3,19 +3,23 @@
 import numpy as np
 import pytest
 
-from tobyqa.rules.adaptive.acquisition import Outlook
-from tobyqa.rules.adaptive.fitting import Models, fit_models
-from tobyqa.rules.adaptive.kernel import Kernel, features
-from tobyqa.rules.adaptive.surprises import absorb
-from tobyqa.rules.adaptive.surrogate import Prior, fit_surrogate
-from tobyqa.rules.adaptive.timeline import Timeline, floor_drift
-from tobyqa.rules.adaptive.warp import Warp
+from tobyqa import Float
+from tobyqa.rules.adaptive.record import Record
+from tobyqa.rules.adaptive.wide.acquisition import Acquisition
+from tobyqa.rules.adaptive.wide.answer import Posterior
+from tobyqa.rules.adaptive.wide.cube import Cube
+from tobyqa.rules.adaptive.wide.events import absorb
+from tobyqa.rules.adaptive.wide.fitting import Fitter
+from tobyqa.rules.adaptive.wide.kernel import Kernel, features
+from tobyqa.rules.adaptive.wide.rows import Rows
+from tobyqa.rules.adaptive.wide.timeline import Timeline, floor_drift
+from tobyqa.rules.adaptive.wide.warp import Warp
 from tobyqa.rules.base import Observation
-from tobyqa.rules.history import History
 from tobyqa.saddle import SaddleSystem
+from tobyqa.space import NamedSpace
 
-VARIANCES = np.array([0.7, 0.2, 0.4, 0.3, 0.1])
-PRIOR = Prior(np.full(3, 1 / 3))
+VARIANCES = np.array([0.7, 0.2, 0.4, 0.3, 0.1, 0.05])
+CUBE = Cube(NamedSpace(dict.fromkeys("abc", Float(0, 1))).domain(30))
 
 
 def sample(seed, count=20):
@@ -24,9 +28,16 @@ def sample(seed, count=20):
     return points, times, np.exp(points @ [2.0, -1.0, 0.5]) + 0.05 * rng.normal(size=count)
 
 
-def fit(points, times, values, updates=3):
-    belief = PRIOR.belief(floor_drift(times, values))
-    return fit_surrogate(points, times, values, PRIOR, belief, updates)
+def fit_models(points, times, values, updates=3):
+    record = Record(3)
+    rows = Rows(record, CUBE)
+    for observation in zip(points, times, values, strict=True):
+        rows.add(record.add(Observation(*observation, None)), 0.0, np.inf)
+    return Fitter(record, rows.table(), np.full(3, 1 / 3)).models(None, updates)
+
+
+def fit(*data, updates=3):
+    return fit_models(*data, updates).objective
 
 
 def test_the_kernel_is_a_covariance():
@@ -40,7 +51,7 @@ def test_the_kernel_is_a_covariance():
 def test_sensitivities_match_differences():
     rng = np.random.default_rng(0)
     points, relevance = features(rng.random((9, 3))), np.array([0.3, 2.0, 9.0])
-    without_bowl = VARIANCES * [1, 1, 1, 1, 0]
+    without_bowl = VARIANCES * [1, 1, 1, 1, 0, 0]
     multipliers, precision = rng.normal(size=9), np.cov(rng.normal(size=(9, 30)))
     products, traces = Kernel(relevance, without_bowl).sensitivities(points, multipliers, precision)
     for axis, step in enumerate(1e-5 * np.eye(3)):
@@ -60,7 +71,7 @@ def test_affine_drift_moves_the_slope_and_nothing_else(seed, rate):
     values[5] += 40  # so that the warp and the surprises take part
     plain, drifting = fit(points, times, values), fit(points, times, values + rate * times + 7)
     assert drifting.fitted == pytest.approx(plain.fitted, abs=1e-6)
-    assert drifting.belief.log_weights == pytest.approx(plain.belief.log_weights, abs=1e-6)
+    assert drifting.log_weights == pytest.approx(plain.log_weights, abs=1e-6)
     assert drifting.drift().slope - plain.drift().slope == pytest.approx(rate, abs=1e-7)
 
 
@@ -90,43 +101,58 @@ def test_the_warp_keeps_order_and_can_be_undone():
     values = np.array([3.0, -1.0, 0.5, 12.0, 0.0])
     warp = Warp(values, knee=0.7, rounding=0.0)
     assert np.array_equal(warp.values.argsort(), values.argsort())
-    assert [warp.undo(value) for value in warp.values] == pytest.approx(values)
+    assert warp.undo(warp.values)[0] == pytest.approx(values)
+    assert [warp.apply(value) for value in values] == pytest.approx(warp.values)
 
 
 @pytest.mark.parametrize(
-    ("event", "kinds"),
+    ("event", "jumps", "outliers"),
     [
-        (np.zeros(20), []),
-        (-30.0 * (np.arange(20) >= 8), [True]),
-        (30.0 * (np.arange(20) == 8), [False]),
+        (np.zeros(20), 0, []),
+        (-30.0 * (np.arange(20) >= 8), 1, []),
+        (30.0 * (np.arange(20) == 8), 0, [8]),
+        (-30.0 * (np.arange(20) == 8), 0, [8]),
     ],
-    ids=["nothing", "jump", "spike"],
+    ids=["nothing", "jump", "high", "low"],
 )
-def test_surprises_are_named_and_equal_a_direct_solve(event, kinds):
-    timeline = Timeline(np.arange(20.0))
+def test_events_are_named_and_equal_a_direct_solve(event, jumps, outliers):
+    timeline = Timeline(np.arange(20.0), np.arange(20.0), 20)
     inverse = SaddleSystem(np.eye(20), timeline.effects).inverse()
-    found = absorb(inverse, np.random.default_rng(0).normal(size=20) + event, timeline.jumps)
-    assert found.is_jump.tolist() == kinds
-    direct = SaddleSystem(np.eye(20) + found.patterns @ found.patterns.T, timeline.effects)
+    values = np.random.default_rng(0).normal(size=20) + event
+    found = absorb(inverse, values, timeline.jumps, np.ones(20, dtype=bool))
+    assert (found.jumps.shape[1], np.flatnonzero(found.outliers).tolist()) == (jumps, outliers)
+    covariance = np.diag(1 + found.outliers) + found.jumps @ found.jumps.T
+    direct = SaddleSystem(covariance, timeline.effects)
     assert found.inverse == pytest.approx(direct.inverse(), abs=1e-8)
 
 
 def test_the_knowledge_gradient_matches_refitting_on_simulated_results():
     points, times, values = sample(2, count=8)
-    model = fit(points, times, values)
-    models = Models(np.ones(8, dtype=bool), model, None)
+    models = fit_models(points, times, values)
+    model, ranking = models.objective, np.arange(8)
     shortlist = np.random.default_rng(3).random((6, 3)) * [0.4, 1, 1]
-    gains = Outlook(models, points[:0]).knowledge_gradient(shortlist)
+    gains, _ = Acquisition(models, ranking, points[:0]).knowledge_gradient(shortlist, 1)
     _, cross, mean = model.predict(shortlist)
     draws = np.random.default_rng(4).normal(size=50_000)
     for point, gain in zip(shortlist, gains, strict=True):
         # The solve with this point added tells how the means follow a surprise in its value.
-        after = Outlook(models, point[None]).precision[:, -1]
+        after = Acquisition(models, ranking, point[None]).precision[:, -1]
         new = model.kernel.between(features(shortlist), features(point[None]))
         response = np.hstack([cross, new]) @ after / np.sqrt(after[-1])
         simulated = mean.min() - (mean[:, None] + response[:, None] * draws).min(axis=0).mean()
         assert gain == pytest.approx(simulated, abs=0.06 * gains.max())
     assert gains.max() > 0.01
+
+
+def test_the_error_of_a_difference_is_that_of_the_contrast():
+    points, times, values = sample(3)
+    models = fit_models(points, times, values)
+    posterior, near = Posterior(models.objective, CUBE, times[-1]), points[:1] + 0.02 * np.eye(3)[0]
+    change, error = posterior.compare(near, points[0])
+    assert change == pytest.approx(posterior.predict(near)[0] - posterior.predict(points[:1])[0])
+    _, deviation = Acquisition(models, np.arange(20), points[:0]).contrast(near)
+    assert error == pytest.approx(deviation / models.objective.warp.gains[0], rel=0.3)
+    assert error < posterior.predict(near)[1]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +165,5 @@ def test_the_knowledge_gradient_matches_refitting_on_simulated_results():
     ids=["chance-agreement", "diverged", "mostly-penalties"],
 )
 def test_which_values_count_as_huge(values, unsound):
-    history = History(3)
-    for point, value in zip(sample(0, count=8)[0], values, strict=True):
-        history.append(Observation(point, 0.0, value, None))
-    assert (~fit_models(history, PRIOR, None).sound).sum() == unsound
+    models = fit_models(sample(0, count=8)[0], np.zeros(8), values)
+    assert (~models.sound).sum() == unsound

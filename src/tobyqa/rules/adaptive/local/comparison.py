@@ -9,7 +9,7 @@ from tobyqa.rules.history import key
 ORDER = (0, 1, 1, 0, 1, 0, 0, 1)  # Thue and Morse's, which cancels linear and quadratic drift
 
 
-class Duel:
+class Comparison:
     LENGTH = len(ORDER)
 
     def __init__(self, holder: Array, challenger: Array) -> None:
@@ -20,19 +20,21 @@ class Duel:
 
     @property
     def over(self) -> bool:
-        return not self._unasked and not self._asked
+        """A result that never comes is not waited for."""
+        return not self._unasked
 
     def propose(self, pending: Array) -> Proposal | None:
-        """None while the point that is due, or the last result, is still being evaluated."""
-        if not self._unasked or key(self._points[self._unasked[0]]) in map(key, pending):
-            return None
-        side = self._unasked.pop(0)
-        proposal = Bout(self._points[side], "repeat")
-        self._asked[proposal] = side
-        return proposal
+        """None while both points are being evaluated."""
+        waiting = set(map(key, pending))
+        for place, side in enumerate(self._unasked):
+            if key(self._points[side]) not in waiting:
+                proposal = Proposal(self._points[side], "repeat")
+                self._asked[proposal] = self._unasked.pop(place)
+                return proposal
+        return None
 
     def take(self, observation: Observation) -> bool:
-        """Whether the observation is one of the duel's."""
+        """Whether the observation is one of this comparison's."""
         if observation.proposal not in self._asked:
             return False
         side = self._asked.pop(observation.proposal)
@@ -44,7 +46,7 @@ class Duel:
         """The holder stays unless it is beaten by two standard errors, or always failed."""
         sides, times, values = np.array(self._results).reshape(-1, 3).T
         if sides.all() or not sides.any():
-            return bool(sides.any())
+            return bool(sides.any()) and 0 not in self._asked.values()
         lags = (times - times.mean()) / (np.ptp(times) or 1.0)
         scaled = (values - values.mean()) / (np.ptp(values) or 1.0)
         effects = np.column_stack([sides, np.ones(len(sides)), lags, lags**2])
@@ -52,7 +54,3 @@ class Duel:
         residuals = scaled - effects @ weights @ scaled
         variance = residuals @ residuals / max(len(sides) - 4, 1) * (weights[0] @ weights[0])
         return bool(weights[0] @ scaled < -2 * np.sqrt(variance))
-
-
-class Bout(Proposal):
-    """One evaluation of a duel, which knows it by its identity."""

@@ -1,71 +1,79 @@
 """The observations that one descent fits: a bounded number, so that a turn's cost stays flat."""
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
 from tobyqa.arrays import Array
-from tobyqa.rules.adaptive import local_terms as term
-from tobyqa.rules.adaptive.local_model import Fit
-from tobyqa.rules.adaptive.local_record import Indices, Record, Sample
-from tobyqa.rules.adaptive.local_terms import Shape, lengths
+from tobyqa.rules.adaptive import constants as c
+from tobyqa.rules.adaptive.local import terms as term
+from tobyqa.rules.adaptive.local.levels import Levels, Sample
+from tobyqa.rules.adaptive.local.model import Fit
+from tobyqa.rules.adaptive.local.terms import Shape, lengths
+from tobyqa.rules.adaptive.record import Indices
 
-LEAST_MEMORY, USUAL_MEMORY, MOST_MEMORY = 60, 150, 260
-FIRST_LESSONS = 8  # rounds of learning before the first fit is used
-PROTECTED = 8  # the latest points, which tell the drift, are never dropped
-REPEAT_GAPS = {True: 12, False: 30}  # evaluations between repeats, with and without noise
 TIME_TERMS = [term.NOISE, term.WALK, term.WAVE, term.MOVING]
 
 
 class Window:
-    def __init__(self, record: Record, n: int, radius: float) -> None:
-        self.record, self.radius = record, radius
+    def __init__(self, levels: Levels, n: int, radius: float) -> None:
+        self.levels, self.record, self.radius = levels, levels.record, radius
         coefficients = (n + 1) * (n + 2) // 2  # of a quadratic
-        wanted = max(min(4 * coefficients, USUAL_MEMORY), min(coefficients + n, MOST_MEMORY))
-        self.memory = max(wanted, LEAST_MEMORY, 3 * n)
+        wanted = max(min(4 * coefficients, c.USUAL_MEMORY), min(coefficients + n, c.MOST_MEMORY))
+        self.memory = max(wanted, c.LEAST_MEMORY, 3 * n)
         self.members: list[int] = []
         self.inherited = False  # whether most members were proposed by someone else
         self.placed = False  # whether the start is known to be a better guess than any of those
         self._failures: deque[int] = deque(maxlen=30)
         self.setbacks = 0  # evaluations in a row that failed or were huge
-        self._repeated = len(record)
+        self.first = self._repeated = len(self.record)  # the index of its first observation
 
     def add(self, index: int) -> None:
         failed = np.isnan(self.record.history.values[index])
         (self._failures if failed else self.members).append(index)
 
-    def sample(self, unit: float = 0.0) -> Sample:
-        sample = self.record.sample(np.array(self.members), unit)
+    def inherit(self, count: int) -> None:
+        """Take the record's first observations, which another phase made about a known start."""
+        for index in range(count):
+            self.add(index)
+        self.first = 0
+        self.inherited = self.placed = count > 0
+        self._repeated = count
+
+    def sample(self, unit: float = 0.0, centre: Array | None = None) -> Sample:
+        """Of a flood of results from elsewhere, the latest and those nearest to `centre`."""
+        sample = self.levels.sample(np.array(self.members), unit)
         if len(sample.members) <= 2 * self.memory:
             return sample
-        # A flood of results from elsewhere: keep the latest and the lowest.
-        half = self.memory // 2
-        lowest = sample.members[np.argsort(sample.heights, kind="stable")[:half]]
-        return self.record.sample(np.union1d(lowest, sample.members[-half:]), unit)
+        gaps = sample.heights if centre is None else lengths(sample.points - centre)
+        nearest = sample.members[np.argsort(gaps, kind="stable")[: self.memory]]
+        return self.levels.sample(np.union1d(nearest, sample.members[-c.PROTECTED :]), unit)
 
     def fit(self, centre: Array, shape: Shape | None) -> Fit | None:
         """Without a shape, one is learned first. None if the values show none."""
         if not self.members:
             return None
         if shape is not None:
-            return Fit(self.sample(shape.unit), centre, shape)
-        sample = self.sample()
+            return _robust_fit(self.sample(shape.unit, centre), centre, shape)
+        seeking = self.inherited and not self.placed
+        if seeking:
+            sample = self.sample()
+            centre = sample.points[sample.heights.argmin()]
+        sample = self.sample(0.0, centre)
         heights = sample.heights[sample.heights > 64 * sample.rounding]
         if len(sample.members) < 3 or not heights.size:
             return None
-        seeking = self.inherited and not self.placed
-        if seeking:
-            centre = sample.points[sample.heights.argmin()]
         spans = lengths(sample.points - centre)
         radius = np.median(spans[spans > 0]) if self.inherited and spans.any() else self.radius
         unit = float(np.median(heights))
         shape = Shape(np.diag(self._steepness(sample, centre, unit)) / radius, unit)
-        for lesson in range(FIRST_LESSONS * (1 + self.inherited)):
+        for lesson in range(c.FIRST_LESSONS * (1 + self.inherited)):
             fit = Fit(sample, centre, shape)
             shape = fit.learn(shape.metric)[0]
-            if seeking and lesson == FIRST_LESSONS:  # the drift is known better by now
+            if seeking and lesson == c.FIRST_LESSONS:  # the drift is known better by now
                 centre = sample.points[(sample.values / shape.unit - fit.centre_values()).argmin()]
-        return Fit(sample, centre, shape)
+        return _robust_fit(sample, centre, shape)
 
     def _steepness(self, sample: Sample, centre: Array, unit: float) -> Array:
         """How much to shorten each axis, if all probes along it, huge ones too, rose steeply."""
@@ -91,14 +99,14 @@ class Window:
         self.members = members.tolist()
         self.setbacks = sum(index > self.members[-1] for index in self._failures)
         course, drift = self.drift(fit)
-        self.record.adopt(members, self.record.anchored(members, course), drift)
+        self.levels.adopt(fit.sample, self.levels.anchored(members, course), drift)
 
     def trim(self, sample: Sample, worth: Array) -> None:
         """Drop the members that are very old, or that tell least about the gradient."""
         if (surplus := len(self.members) - self.memory) > 0:
             since = len(self.record) - sample.members
             worth = np.where(since > 4 * self.memory, -1.0, worth)
-            worth[-PROTECTED:] = np.inf
+            worth[-c.PROTECTED :] = np.inf
             kept: Indices = np.delete(sample.members, np.argsort(worth, kind="stable")[:surplus])
             self.members = kept.tolist()
 
@@ -119,7 +127,7 @@ class Window:
 
     def due_repeat(self, noisy: bool) -> list[Array]:
         """Now and then, the point that was the latest at the last such time."""
-        if len(self.record) - self._repeated <= REPEAT_GAPS[bool(noisy)]:
+        if len(self.record) - self._repeated <= c.REPEAT_GAPS[bool(noisy)]:
             return []
         index = max((i for i in self.members if i < self._repeated), default=self.members[-1])
         self._repeated = len(self.record)
@@ -132,13 +140,27 @@ class Window:
         noise, the fit stays poor, and the descent stalls.
         """
         weights = shape.weights.copy()
-        variance, freedom = self.record.scatter(shape.unit)
-        if freedom and variance < 1e100:
-            most = 2 * variance * 10 ** (3 / freedom)  # a generous upper confidence bound
+        if (most := self.record.repeats.most_variance(shape.unit)) < np.inf:
             limits = most * np.array([1, 0.2, 30, reach**-2]) + 1e-200
             least = 1e-12 * np.minimum(limits, 1.0)  # so that they can recover if noise sets in
             weights[TIME_TERMS] = np.clip(weights[TIME_TERMS], least, limits)
         return weights
+
+
+def _robust_fit(sample: Sample, centre: Array, shape: Shape) -> Fit:
+    """One outlier drags its neighbours' fits with it, so the loudest is discounted first."""
+    fit = Fit(sample, centre, shape)
+    for _ in range(c.OUTLIER_REFITS):
+        likely = fit.likely_inflation()
+        ratios = likely / sample.inflation
+        if ratios.max() < 2 and ratios.min() > 0.1:
+            break
+        inflation = np.where(
+            ratios < max(ratios.max() / 2, 1), np.minimum(likely, sample.inflation), likely
+        )
+        sample = replace(sample, inflation=inflation)
+        fit = Fit(sample, centre, shape)
+    return fit
 
 
 def _nearest(points: Array, others: Array) -> Array:

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from tobyqa.arrays import Array
+from tobyqa.rules.adaptive import constants as c
 
 # Full matrices: s, s², s³, s⁴; aa′s for a slope that moves; a random walk and smooth waves in time.
 SLOPE, SQUARE, CUBE, FOURTH, MOVING, WALK, WAVE = range(7)
@@ -29,9 +30,6 @@ FIRST_WEIGHTS = np.concatenate(
         (1e-6, 1e-7),
     ]
 )
-STRETCH_RATE, AXIS_RATE = 0.025, 0.15
-AXIS_SLACK = 1.2  # axes whose log curvature is this near the mean are left alone
-MOST_STRETCH = 1e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +40,11 @@ class Shape:
     unit: float  # of the values; the weights are variances in this unit
     weights: Array = field(default_factory=FIRST_WEIGHTS.copy)
     period: float = 10.0  # the length scale of the waves, in ticks
+
+    @property
+    def noise(self) -> float:
+        """A standard deviation in the user's units."""
+        return float(self.unit * np.sqrt(self.weights[NOISE]))
 
     @cached_property
     def inverse_metric(self) -> Array:
@@ -80,13 +83,13 @@ class Shape:
         a curved valley is flat only nearby, and a metric that trusts it loses the way.
         """
         logs = np.log(curvatures)
-        changes = np.expm1(np.clip(STRETCH_RATE * (logs - logs.mean()), -0.3, 0.3))
+        changes = np.expm1(np.clip(c.STRETCH_RATE * (logs - logs.mean()), -0.3, 0.3))
         metric: Array = self.metric + (self.metric @ directions * changes) @ directions.T
         logs = np.log(along_axes) - np.log(along_axes).mean()
-        excess = logs - np.clip(logs, -AXIS_SLACK, AXIS_SLACK)
-        metric *= np.exp(np.clip(AXIS_RATE * (excess - excess.mean()), -0.7, 0.7))[:, None]
+        excess = logs - np.clip(logs, -c.AXIS_SLACK, c.AXIS_SLACK)
+        metric *= np.exp(np.clip(c.AXIS_RATE * (excess - excess.mean()), -0.7, 0.7))[:, None]
         stretch = np.abs(metric).max() * np.abs(self.inverse_metric).max()
-        return metric if stretch < MOST_STRETCH else self.metric
+        return metric if stretch < c.MOST_STRETCH else self.metric
 
 
 def lengths(rows: Array) -> Array:

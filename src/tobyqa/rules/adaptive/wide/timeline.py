@@ -5,37 +5,38 @@ from dataclasses import dataclass
 import numpy as np
 
 from tobyqa.arrays import Array
-
-MEMORY = 16.0  # trials over which a departure from the line in time fades
+from tobyqa.rules.adaptive import constants as c
 
 
 class Timeline:
-    """The times of some observations.
+    """The times of some observations, with their `ranks` among all `total` of the run.
 
     The line in time follows the clock. All other drift follows the order of the times, so that
     one long pause does not make the rest look simultaneous. Equal times share their drift.
+    Without ranks the drift is taken as known, and none is fitted.
     """
 
-    def __init__(self, times: Array) -> None:
-        self.times = times
+    def __init__(self, times: Array, ranks: Array | None, total: int) -> None:
+        self.times, self.total = times, total
         self.order = np.argsort(times, kind="stable")
         ordered = times[self.order]
-        self.now, self.span = ordered[-1], ordered[-1] - ordered[0]
-        ranks = (ordered.searchsorted(times) + ordered.searchsorted(times, side="right")) / 2
-        self.ages = ranks[self.order[-1]] - ranks
+        self.now = ordered[-1]
+        self.span = 0.0 if ranks is None else ordered[-1] - ordered[0]
+        self.ages = np.zeros(len(times)) if ranks is None else ranks.max() - ranks
         self.effects = np.ones((len(times), 2 if self.span else 1))
         if self.span:
             self.effects[:, 1] = (times - self.now) / self.span
-        self.wander = np.exp(-np.abs(self.ages[:, None] - self.ages) / MEMORY)
+        self._memory = max(c.MEMORY, c.MEMORY_SHARE * total)
+        self.wander = np.exp(-np.abs(self.ages[:, None] - self.ages) / self._memory)
         # A jump needs two observations on each side: one alone may be just a good or a bad point.
-        firsts = ordered[2:-1][ordered[2:-1] > ordered[1:-2]]
+        firsts = ordered[2:-1][(ordered[2:-1] > ordered[1:-2]) & (self.span > 0)]
         self.jumps = (times[:, None] < firsts).astype(float)
 
-    def next_trial(self) -> tuple[Array, Array]:
-        """For one more trial: its wander's correlation with that of the others, and its effects."""
+    def ahead(self, trials: int) -> tuple[Array, Array]:
+        """So many trials from now: the wander's correlation with the others', and the effects."""
         if not self.span:
             return np.ones(len(self.times)), np.ones(1)
-        return np.exp(-(self.ages + 1) / MEMORY), np.array([1.0, 1 / len(self.times)])
+        return np.exp(-(self.ages + trials) / self._memory), np.array([1.0, trials / self.total])
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from tobyqa.arrays import Array
-from tobyqa.rules.adaptive import local_terms as term
-from tobyqa.rules.adaptive.local_record import Sample
-from tobyqa.rules.adaptive.local_terms import Shape
+from tobyqa.rules.adaptive import constants as c
+from tobyqa.rules.adaptive.local import terms as term
+from tobyqa.rules.adaptive.local.levels import Sample
+from tobyqa.rules.adaptive.local.terms import Shape
 from tobyqa.saddle import SaddleSystem
-
-JITTER = 1e-13  # relative to a point's prior variance
-SLOPE_GENEROSITY = 10.0
-INERTIA = 0.05  # a term that explains fewer points than this keeps its weight
-LEARNING_POWER = 0.7
-MOST_HEIGHT_WEIGHT = 0.015  # enough to discount a spike, too little to dismiss a steep wall
-PERIODS = (4.0, 60.0)
 
 
 class Fit:
@@ -36,19 +30,20 @@ class Fit:
         self._misses = self._features[:, 0] ** np.array([[4], [2]])
         # Heights that plain noise explains do not count, or it would be trusted only when low.
         heights = np.maximum(sample.heights / shape.unit - 3 * np.sqrt(w[term.NOISE]), 0.0)
-        self._noises = np.array([heights**2, np.ones(m)])
+        self._noises = np.array([heights**2, sample.inflation])
         self._same = (sample.sites == sample.sites[:, None]).astype(float)
 
         kernel = (w[: term.BOWL] @ self._terms.reshape(term.BOWL, -1)).reshape(m, m)
         kernel += self._weighted @ self._features.T
         kernel += self._same * (w[term.REMAINDER : term.HEIGHT] @ self._misses)
         # A point at the centre has no prior variance, so it borrows its jitter from its neighbours.
-        floor = JITTER * np.partition(kernel.diagonal(), m // 4)[m // 4] + 1e-200
+        floor = c.LOCAL_JITTER * np.partition(kernel.diagonal(), m // 4)[m // 4] + 1e-200
         floor += (sample.rounding / shape.unit) ** 2
         kernel.flat[:: m + 1] += (
-            w[term.HEIGHT :] @ self._noises + JITTER * kernel.diagonal() + floor
+            w[term.HEIGHT :] @ self._noises + c.LOCAL_JITTER * kernel.diagonal() + floor
         )
-        self.noise = float(w[term.NOISE] + w[term.WALK] + floor)  # variance that a tick brings
+        self.white = float(w[term.NOISE] + floor)
+        self.noise = self.white + float(w[term.WALK])  # variance that a tick brings
 
         self._timed = int(ages.any())
         self._system = SaddleSystem(kernel, np.column_stack([np.ones(m), -ages][: 1 + self._timed]))
@@ -65,6 +60,12 @@ class Fit:
 
     def offsets(self, points: Array) -> Array:
         return (points - self.centre) @ self.shape.metric
+
+    def likely_inflation(self) -> Array:
+        """Student's t by reweighting: an outlier gets the noise that puts it two deviations out."""
+        sample = self.sample
+        squares = self.shape.weights[term.NOISE] * (sample.inflation * self._multipliers) ** 2
+        return np.where(squares > c.OUTLIER_SCORE**2, squares / 4, 1.0)
 
     def hessian(self) -> Array:
         n, axes = len(self.centre), self.shape.axes
@@ -103,7 +104,7 @@ class Fit:
         cross, _, prior = self._prior(z)
         columns = self._columns(cross)
         known = np.einsum("ij,ij->j", columns, self._system.solve_columns(columns))
-        return self._multipliers @ cross, np.maximum(prior - known, JITTER * prior)
+        return self._multipliers @ cross, np.maximum(prior - known, c.LOCAL_JITTER * prior)
 
     def forecast(self) -> tuple[float, float]:
         """The mean and the variance of an evaluation of the centre, one tick from now."""
@@ -120,7 +121,9 @@ class Fit:
         np.fill_diagonal(prior, own)
         columns = self._next_columns(cross)
         covariance = prior + w[term.WAVE] - columns.T @ self._system.solve_columns(columns)
-        noise = self.noise + w[term.HEIGHT] * (self._multipliers @ cross) ** 2 + JITTER * own
+        noise = (
+            self.noise + w[term.HEIGHT] * (self._multipliers @ cross) ** 2 + c.LOCAL_JITTER * own
+        )
         np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), 0.0) + noise)
         return covariance, w[term.SLOPE] * z - columns.T @ self._slope_weights, noise
 
@@ -149,15 +152,15 @@ class Fit:
                 self._noises @ p.diagonal(),
             ]
         )
-        seen[term.SLOPE] *= SLOPE_GENEROSITY
-        ratios = (np.maximum(seen, 0) + INERTIA) / (np.maximum(shares, 0) + INERTIA)
-        weights = shape.weights * np.clip(ratios**LEARNING_POWER, 0.2, 5.0)
-        weights[term.HEIGHT] = min(weights[term.HEIGHT], MOST_HEIGHT_WEIGHT)
+        seen[term.SLOPE] *= c.SLOPE_GENEROSITY
+        ratios = (np.maximum(seen, 0) + c.INERTIA) / (np.maximum(shares, 0) + c.INERTIA)
+        weights = shape.weights * np.clip(ratios**c.LEARNING_POWER, 0.2, 5.0)
+        weights[term.HEIGHT] = min(weights[term.HEIGHT], c.MOST_HEIGHT_WEIGHT)
 
         longer = self._terms[term.WAVE] * self._gaps  # the waves' derivative by log(period)
         pull = multipliers @ longer @ multipliers - longer.ravel() @ p.ravel()
         pull *= 0.03 * shape.weights[term.WAVE] / (abs(shares[term.WAVE]) + 2)
-        period = float(np.clip(shape.period * np.exp(np.clip(pull, -0.1, 0.1)), *PERIODS))
+        period = float(np.clip(shape.period * np.exp(np.clip(pull, -0.1, 0.1)), *c.PERIODS))
         if not np.isfinite(weights.sum() + period):
             raise np.linalg.LinAlgError("the learned weights are not finite")
         worth = term.lengths(self._slope_weights[:m] @ stakes) ** 2 / np.abs(p.diagonal())

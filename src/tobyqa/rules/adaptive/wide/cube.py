@@ -6,19 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tobyqa.arrays import Array
+from tobyqa.rules.adaptive import constants as c
 from tobyqa.rules.base import Domain
-
-DESIGN_REACH = (0.15, 0.42)  # from the centre, along each axis
-SCATTER_RADII = np.geomspace(0.03, 0.35, 48)[:, None]
-ANYWHERE = 12
-AXIS_STEPS = np.array([-0.5, -0.2, -0.06, 0.06, 0.2, 0.5])
-STEP_DECAY = 0.7
-LINE_STEPS = np.array([0.1, 0.25, 0.45, 0.7, 1.0])[:, None]
 
 
 class Cube:
+    """Stands for the box of `domain`, which must be bounded."""
+
     def __init__(self, domain: Domain) -> None:
-        self.snap = domain.snap
+        self._domain, self._widths = domain, domain.upper - domain.lower
+        self._is_unit = not domain.lower.any() and bool((self._widths == 1).all())
         owners = np.array(domain.parameter)
         self.size, self.parameters = len(owners), len(set(domain.parameter))
         siblings = owners[:, None] == owners
@@ -28,11 +25,20 @@ class Cube:
         self._switches = (2 * np.eye(self.size) - siblings) * self.is_option[:, None]
         self._axes = np.diag(~self.is_option) * 1.0
 
+    def into(self, points: Array) -> Array:
+        return (points - self._domain.lower) / self._widths
+
+    def out_of(self, points: Array) -> Array:
+        return self._domain.snap(self._domain.lower + points.clip(0, 1) * self._widths)
+
+    def snap(self, points: Array) -> Array:
+        return self._domain.snap(points) if self._is_unit else self.into(self.out_of(points))
+
     def design(self, count: int, rng: np.random.Generator) -> Array:
         """The centre, then a Latin hypercube that keeps away from it. Options take turns."""
         strata = rng.permuted(np.tile(np.arange(count), (self.size, 1)), axis=1).T
         signed = 2 * (strata + rng.random(strata.shape)) / count - 1
-        near, far = DESIGN_REACH
+        near, far = c.DESIGN_REACH
         points = 0.5 + np.sign(signed) * (near + (far - near) * np.abs(signed))
         points = np.vstack([np.full(self.size, 0.5), points])
         for options in self._choices:
@@ -63,15 +69,17 @@ class Cube:
 
         Returns the first, scattered batch and all later points, each from best to worst.
         """
-        bases = leaders[np.maximum(rng.integers(6, size=len(SCATTER_RADII)) - 2, 0) % len(leaders)]
-        moves = rng.standard_normal(bases.shape) * SCATTER_RADII * (1 + 2 * self.is_option)
+        bases = leaders[
+            np.maximum(rng.integers(6, size=len(c.SCATTER_RADII)) - 2, 0) % len(leaders)
+        ]
+        moves = rng.standard_normal(bases.shape) * c.SCATTER_RADII * (1 + 2 * self.is_option)
         scattered = self.snap(
-            np.vstack([leaders[0], bases + moves, rng.random((ANYWHERE, self.size))])
+            np.vstack([leaders[0], bases + moves, rng.random((c.ANYWHERE, self.size))])
         )
         scattered, scores = _ranked(scattered, score(scattered))
         point, least = scattered[0], scores[0]
         visited, visited_scores = [], []
-        for steps in AXIS_STEPS * STEP_DECAY ** np.arange(rounds)[:, None]:
+        for steps in c.AXIS_STEPS * c.STEP_DECAY ** np.arange(rounds)[:, None]:
             moves = self._axes[:, None] * steps[:, None] + self._switches[:, None]
             probes = self.snap(point + moves.reshape(-1, self.size))
             probed = score(probes).round(11)
@@ -86,7 +94,7 @@ class Cube:
                     downhill / (np.abs(downhill).max() or 1) * steps[-1],
                 ]
             )
-            lines = (point + directions[:, None] * LINE_STEPS).reshape(-1, self.size)
+            lines = (point + directions[:, None] * c.LINE_STEPS).reshape(-1, self.size)
             lines = self.snap(np.vstack([point, probes[probed.argmin()], lines]))
             lined = score(lines).round(11)
             point, least = lines[lined.argmin()], lined.min()

@@ -1,7 +1,8 @@
 """The wide phase's prior on the objective's shape over the unit cube.
 
-It sums a Matérn-5/2 process, a quadratic, a slope, a curve along each axis, and a bowl about the
-centre. Each coordinate has a relevance, one over its squared length, which all terms share.
+It sums a Matérn-5/2 process, a quadratic, a slope, a curve along each axis, a bowl about the
+centre, and fine detail. Each coordinate has a relevance, one over its squared length, which all
+terms share.
 """
 
 from typing import NamedTuple
@@ -9,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tobyqa.arrays import Array
+from tobyqa.rules.adaptive import constants as c
 
-TERMS = 5
+TERMS = 6
 
 # The curves are cosine series whose amplitudes fall as a Matérn spectrum does.
 FREQUENCIES = np.pi * np.arange(1, 6)
@@ -28,14 +30,16 @@ class Features(NamedTuple):
 
 def features(points: Array) -> Features:
     offsets = points - 0.5
-    waves = (np.cos(points[:, :, None] * FREQUENCIES) * AMPLITUDES).reshape(len(points), -1)
+    waves = (np.cos(points.clip(0, 1)[:, :, None] * FREQUENCIES) * AMPLITUDES).reshape(
+        len(points), -1
+    )
     return Features(offsets, waves, offsets**2)
 
 
 class Kernel:
     def __init__(self, relevance: Array, variances: Array) -> None:
         self.relevance = relevance
-        self.smooth, self.quadratic, self.slope, curves, self.depth = variances.tolist()
+        self.smooth, self.quadratic, self.slope, curves, self.depth, self.rough = variances.tolist()
         self.wave_variances = np.repeat(curves * relevance, len(FREQUENCIES))
         self._steepness = 12 * np.sqrt(relevance / relevance.sum())
 
@@ -44,8 +48,10 @@ class Kernel:
         return (points.squares - 1 / 12) @ self._steepness
 
     def between(self, left: Features, right: Features) -> Array:
-        smooth, quadratic, slope, curves, bowl = self._terms(left, right, *self._pairs(left, right))
-        return smooth + quadratic + slope + curves + bowl
+        total, *others = self._terms(left, right, *self._pairs(left, right))
+        for term in others:
+            total += term
+        return total
 
     def terms(self, points: Features) -> tuple[Array, ...]:
         return self._terms(points, points, *self._pairs(points, points))
@@ -54,6 +60,7 @@ class Kernel:
         square = points.squares @ self.relevance
         return (
             self.smooth
+            + self.rough
             + square * (2 * self.quadratic * square + self.slope)
             + points.waves**2 @ self.wave_variances
             + self.depth * self.bowl(points) ** 2
@@ -64,7 +71,8 @@ class Kernel:
     ) -> tuple[Array, Array]:
         """Kᵢλ as columns, and tr(PKᵢ), where Kᵢ is the derivative of K by log relevance i.
 
-        No Kᵢ is formed, so the cost is that of a few matrix products. The bowl is held fixed.
+        No Kᵢ is formed, so the cost is that of a few matrix products. The bowl and the
+        fine detail are held fixed.
         """
         offsets, waves, squares = points
         count, size = offsets.shape
@@ -102,4 +110,5 @@ class Kernel:
             self.slope * inner,
             left.waves @ (right.waves * self.wave_variances).T,
             self.bowl(left)[:, None] * (self.depth * self.bowl(right)),
+            self.rough / (1 + c.ROUGH_SHARPNESS * distance * distance),
         )

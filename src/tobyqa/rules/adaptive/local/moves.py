@@ -7,17 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tobyqa.arrays import Array
-from tobyqa.rules.adaptive import local_terms as term
-from tobyqa.rules.adaptive.local_model import Fit
-from tobyqa.rules.adaptive.local_terms import lengths
+from tobyqa.rules.adaptive import constants as c
+from tobyqa.rules.adaptive.local import terms as term
+from tobyqa.rules.adaptive.local.model import Fit
+from tobyqa.rules.adaptive.local.terms import lengths
 from tobyqa.rules.base import Domain
 from tobyqa.rules.probes import first_change
-
-STRIDES = 2.0 ** np.arange(-4, 2.1, 0.75)
-NEWTON_MULTIPLES = np.array([[0.3], [0.6], [0.9], [1.5], [2.2]])
-CAUTION = 0.5  # standard deviations added to a candidate's mean
-CANDIDATES = 48  # for a batch of probes
-BATCH = 0.8  # times √n, plus one: the probes chosen from one fit
 
 Filter = Callable[[Array], Array]  # rows → those that may be evaluated
 
@@ -35,12 +30,12 @@ class Move:
 def best_of(fit: Fit, points: Array) -> Move:
     """Judged cautiously, so that the model's own doubt limits the length of a step."""
     means, variances = fit.change(points)
-    best = int(np.nan_to_num(means + CAUTION * np.sqrt(variances), nan=np.inf).argmin())
+    best = int(np.nan_to_num(means + c.STEP_CAUTION * np.sqrt(variances), nan=np.inf).argmin())
     length = float(lengths(fit.offsets(points[best, None]))[0])
     return Move(points[best], length, float(means[best]), float(variances[best]))
 
 
-class Outlook:
+class Curvature:
     """The fit's gradient and curvature, along the directions that no bound blocks."""
 
     def __init__(self, fit: Fit, domain: Domain, reach: float) -> None:
@@ -92,7 +87,7 @@ class Outlook:
         covariance, with_slope, noise = self.fit.next_covariances(points)
         with_slope = with_slope @ stakes
         chosen: list[int] = []
-        for _ in range(min(len(points), int(1 + BATCH * np.sqrt(len(about))))):
+        for _ in range(min(len(points), int(1 + c.BATCH * np.sqrt(len(about))))):
             variances = np.maximum(covariance.diagonal(), noise)
             gains = np.einsum("ij,ij->i", with_slope, with_slope) / variances
             gains[chosen] = -1.0
@@ -116,7 +111,7 @@ class Outlook:
 
     def _steps(self, stride: float) -> Array:
         """Along `directions`: damped Newton steps, steepest descent, and negative curvature."""
-        slopes, eigenvalues, radii = self.slopes, self.eigenvalues, stride * STRIDES[:, None]
+        slopes, eigenvalues, radii = self.slopes, self.eigenvalues, stride * c.STRIDES[:, None]
         steepness = np.sqrt(slopes @ slopes) + 1e-300
         steps = []
         saddle = eigenvalues[0] < 0
@@ -124,20 +119,20 @@ class Outlook:
             damping = (np.abs(slopes) / radii - bends).max(axis=1, keepdims=True)
             newton = -slopes / (bends + np.maximum(damping, 1e-12 * steepness / stride))
             steps.append(newton * np.minimum(1, radii / (lengths(newton)[:, None] + 1e-300)))
-        steps += [steps[0][-1] * NEWTON_MULTIPLES, -slopes / steepness * radii[::2]]
+        steps += [steps[0][-1] * c.NEWTON_MULTIPLES, -slopes / steepness * radii[::2]]
         if saddle:
             steps.append(-np.copysign(radii[::2], slopes[0]) * np.eye(1, len(slopes)))
         return np.concatenate(steps)
 
     def _candidates(self, about: Array, stakes: Array, rng: np.random.Generator) -> Array:
         """Half lean to where the gradient is in doubt, a quarter follow axes, the rest are free."""
-        fit, n, quarter = self.fit, len(about), CANDIDATES // 4
-        moves = rng.standard_normal((CANDIDATES, n))
+        fit, n, quarter = self.fit, len(about), c.CANDIDATES // 4
+        moves = rng.standard_normal((c.CANDIDATES, n))
         doubt = fit.gradient_covariance @ stakes
         moves[: 2 * quarter] = moves[: 2 * quarter, : doubt.shape[1]] @ doubt.T
         axes = fit.shape.metric[rng.integers(n, size=quarter)]
         moves[-quarter:] = axes * np.sign(moves[-quarter:, :1])
-        wanted = self.reach * np.exp(rng.uniform(-1, 1, CANDIDATES))
+        wanted = self.reach * np.exp(rng.uniform(-1, 1, c.CANDIDATES))
         moves *= (wanted / (lengths(moves) + 1e-300))[:, None]
         # Some go further where the objective is flat, as the metric learns that only slowly.
         logs = np.log(lengths(stakes.T))

@@ -1,0 +1,133 @@
+"""The settings of the default rules. Modules read them at each use, so a benchmark can vary one."""
+
+import numpy as np
+
+# --- Which phase runs. Counts are of trials, earlier results included.
+WIDE_LEAST = 30
+WIDE_PER_COORDINATE = 40
+WIDE_USUAL = 200
+OVERRUN = 1.5  # the wide phase finishes a run that is at most this much longer than its share
+CLEAN = 1e-3  # share of the values' variance that a smooth shape leaves unexplained
+QUIET = 0.01  # noise over the depth of the landscape, below which descents do better,
+NOISY = 0.03  # and above which they lose their way,
+MANY_COORDINATES = 10  # unless there are more coordinates than this
+FINE = 0.01  # a grid that moves no point further than this is as good as continuous
+REVIEW_EVERY = 10
+PHASE_GROWTH = 1.3  # a phase lasts until the run is this many times as long as at its start
+BOX_RADII = 3.0  # the least half-width of a box that stands in for missing bounds
+
+# --- Repeats
+REPEATS_KEPT = 8
+REPLICATES_FROM = 30  # a point is evaluated up to once more for each so many trials of the run
+ROUNDING = 1e-13  # relative
+
+# --- The wide phase's plan
+DESIGN_SHARE = 0.7  # spread-out trials per parameter, beside the start and the centre
+DESIGN_REACH = (0.15, 0.42)  # from the centre, along each axis
+FIRST_CHECK = 12  # trials after the design
+LAST_CHECK = 2  # trials before the end
+CHECK_ROOM = 5  # the fewest trials between two planned checks
+DOUBT = 20.0  # repeats that scatter this much less than the model's misfit call for another
+GREEDY_END = 2  # the last trials, which try the answer unless noise has been measured
+REPLICATE_SHARE = 1.0  # of what is known about a point, that its replicates should add
+LEAST_ROWS, ROWS_PER_COORDINATE, MOST_ROWS = 60, 15, 200
+FLOOD = 40  # rows that may come in between two fits
+PROTECTED = 8  # the latest points tell the drift, and neither phase drops them
+MARGIN = 0.5  # results further outside the box than this are not fitted
+MOST_AWAITED = 100
+
+# --- The wide phase's model. Priors are log-normal, as (median, log-sd), on variances relative to
+# that of the warped values.
+VARIANCE_PRIORS = {
+    "smooth": (1.5, 1.5),
+    "quadratic": (0.15, 1.5),
+    "slope": (0.5, 1.5),
+    "curves": (0.13, 1.5),
+    "bowl": (0.12, 1.5),
+    "rough": (1e-4, 2.5),  # detail too fine to map, which a repeat meets again
+    "wander": (0.025, 2.0),  # drift that is not a line
+    "noise": (0.02, 1.5),
+    "reshaping": (0.35, 1.7),  # drift that differs from point to point
+}
+SCATTER_LIMITS = (3.0, 1.0, 300.0)  # on the last three, in what repeats allow
+RELEVANCE_PRIOR = (9.0, 1.2)  # the median is shared out among the parameters
+OPTION_SHARE = 0.25  # two options differ by one in two coordinates, yet are often much alike
+BOWL = 0.17  # the prior expects the edges of the box to be a little worse than its middle
+ROUGH_SHARPNESS = 300.0
+TAILS = 0.18  # softens those priors far from their medians, as Student's t does
+LONGEST_STEP = 1.5  # of a log weight, in one update
+FARTHEST = 14.0  # of a log weight from its prior median
+MOST_UPDATES = 8
+FINAL_UPDATES = 2  # an answer is worth a closer fit than a proposal
+ROWS_PER_UPDATE = 50  # with many rows, one more changes the weights too little to matter
+SHORT_RUN = 30  # trials over which reshaping reaches its full variance, at the fewest
+MEMORY, MEMORY_SHARE = 16.0, 0.15  # trials, or share of the run, over which a wander fades
+WIDE_JITTER = 1e-9
+CEILING = 15.0  # in typical excesses over the best value; anything worse counts as this
+CAPPED_NOISE = 0.1  # a capped value is only roughly right, however clean the rest are
+EARLY = 8  # trials that were not yet crowded about the best one
+USUAL_KNEE, KNEE_LOG_SD = 3.0, 1.3
+JUMP_SCORE = 2.7  # standard errors
+OUTLIER_SCORE = 3.6
+MOST_JUMPS = 6
+HUGE_GAP = 20.0  # times the spread of the values below, once those are the majority
+NEW_LEVEL_AFTER = 6  # different huge values in a row
+ASTRAY = 2.0  # in mean log excess: values lie e² times closer to a fresh guess at the drift
+# Failures that strike anywhere give a low, level share, which must not count against any point.
+RISK_FROM, RISK_WIDTH = 0.25, 0.5
+ERROR_FACTOR = 1.15  # the posterior takes its own weights for known, and so is too sure
+
+# --- The wide phase's choice of a point
+OPTIMISM, LAST_OPTIMISM = 3.0, 1.3  # standard deviations, in the search for candidates
+TAPER = 12  # the last trials, over which optimism falls
+CAUTION = 0.45  # standard deviations held against a recommendation
+RISKED = 3.0  # measured noise that an untried recommendation may risk
+SURE = 1.65  # standard deviations by which a recommendation meets each constraint
+REPEAT_DISCOUNT = 0.05  # a repeat must be twenty times as useful as the best new point
+LEADERS = 5  # the best trials, about which candidates are drawn
+NUDGE = 0.04  # a point this near a leader measures drift as a repeat would, and some shape too
+SCATTERED, SEARCHED, DISTANT = 12, 8, 8  # places on the shortlist
+ELBOW_ROOM = 0.02  # kept clear around a pending point
+SCATTER_RADII = np.geomspace(0.03, 0.35, 48)[:, None]
+ANYWHERE = 12
+AXIS_STEPS = np.array([-0.5, -0.2, -0.06, 0.06, 0.2, 0.5])
+STEP_DECAY = 0.7
+LINE_STEPS = np.array([0.1, 0.25, 0.45, 0.7, 1.0])[:, None]
+
+# --- The local phase's plan
+BOX_RADIUS, OPEN_RADIUS = 0.25, 1.0
+RESTART_SPREADS = (4.0, 8.0, 2.0)  # first radii from the best point so far, in turn
+RESTART_DRAWS = 3  # the one furthest from earlier starts and minima is taken
+NOISY_RESTARTS_UNTIL = 0.5  # of the budget; the rest averages the noise at the best minimum
+LOST_AFTER = 20  # evaluations in a row that failed or were huge
+RIVAL_SCORE = 4.0  # scatters by which a trial must beat the answer to cast doubt on it
+FRESH = 40  # trials for which a value counts as of the present
+CONFIRM_SHARE, MOST_CONFIRMS = 0.02, 6  # the last trials measure the answer
+NOISE_FREEDOM = 4  # how many of those count as much as the fit's own view of the noise
+REPEAT_GAPS = {True: 12, False: 30}  # evaluations between repeats, with and without noise
+
+# --- One descent
+VISIT_EVERY = 3  # batches of probes between evaluations of the centre itself
+LEAST_REACH, MOST_REACH = 1e-13, 1e12
+STILL = 1e-8  # a centre that moves less than this is at rest
+SETTLED = 0.3  # progress of fewer standard deviations of the noise is no progress
+STRIDES = 2.0 ** np.arange(-4, 2.1, 0.75)
+NEWTON_MULTIPLES = np.array([[0.3], [0.6], [0.9], [1.5], [2.2]])
+STEP_CAUTION = 0.5  # standard deviations added to a candidate's mean
+CANDIDATES = 48  # for a batch of probes
+BATCH = 0.8  # times √n, plus one: the probes chosen from one fit
+LEAST_MEMORY, USUAL_MEMORY, MOST_MEMORY = 60, 150, 260
+
+# --- The local phase's model
+FIRST_LESSONS = 8  # rounds of learning before the first fit is used
+LOCAL_JITTER = 1e-13  # relative to a point's prior variance
+LOCAL_HUGE_GAP = 1e3  # see outliers.credible
+SLOPE_GENEROSITY = 10.0
+INERTIA = 0.05  # a term that explains fewer points than this keeps its weight
+LEARNING_POWER = 0.7
+MOST_HEIGHT_WEIGHT = 0.015  # enough to discount a spike, too little to dismiss a steep wall
+PERIODS = (4.0, 60.0)
+STRETCH_RATE, AXIS_RATE = 0.025, 0.15
+AXIS_SLACK = 1.2  # axes whose log curvature is this near the mean are left alone
+MOST_STRETCH = 1e7
+OUTLIER_REFITS = 3

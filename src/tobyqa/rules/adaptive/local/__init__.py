@@ -1,0 +1,1 @@
+"""The local phase: descents on a Taylor series, for many digits."""

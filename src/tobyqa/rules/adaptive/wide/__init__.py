@@ -1,0 +1,1 @@
+"""The wide phase: a Gaussian process over a whole box."""

@@ -1,0 +1,115 @@
+"""Which trial the wide phase holds best, what it recommends, and what it expects there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tobyqa.arrays import Array
+from tobyqa.rules.adaptive import constants as c
+from tobyqa.rules.adaptive.record import Indices, Mask, Record
+from tobyqa.rules.adaptive.wide.acquisition import Acquisition
+from tobyqa.rules.adaptive.wide.cube import Cube
+from tobyqa.rules.adaptive.wide.fitting import Models, constraint_values
+from tobyqa.rules.adaptive.wide.rows import Table
+from tobyqa.rules.adaptive.wide.surrogate import Surrogate
+from tobyqa.rules.base import Estimate
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """A surrogate in the objective's own units, at the time `now`."""
+
+    model: Surrogate
+    cube: Cube
+    now: float
+
+    def predict(self, points: Array) -> tuple[Array, Array]:
+        values, errors, _ = self._unwarped(self.cube.into(points))
+        return values, errors
+
+    def compare(self, points: Array, reference: Array) -> tuple[Array, Array]:
+        rows = self.cube.into(np.vstack([points, reference]))
+        values, errors, slopes = self._unwarped(rows)
+        shared = slopes * slopes[-1] * self.model.covariances(rows, rows[-1])
+        variances = np.maximum(errors**2 + errors[-1] ** 2 - 2 * shared, 0)
+        return values[:-1] - values[-1], np.sqrt(variances[:-1])
+
+    def _unwarped(self, rows: Array) -> tuple[Array, Array, Array]:
+        model = self.model
+        means, errors = model.present(rows)
+        scatter = model.noise / model.data.weights[model.fitted.argmin()]
+        values, slopes = model.warp.undo(np.minimum(means, model.warp.values.max()), scatter)
+        return values + model.level(self.now), errors * slopes, slopes
+
+
+def breaches(record: Record, table: Table) -> Array:
+    """Per row, the most by which a constraint was missed: 0 if none was, inf if one is unknown."""
+    values = [constraint_values(record, table, name) for name in record.constraints]
+    return np.nan_to_num(np.max([0 * table.times, *values], axis=0), nan=np.inf, posinf=np.inf)
+
+
+def rank(record: Record, models: Models) -> tuple[Indices, Mask]:
+    """The sound rows from best to worst, and which of them are feasible.
+
+    First come those that are surely feasible, then those that were measured so, then the rest.
+    """
+    table, sound, model = models.table, models.sound, models.objective
+    scores = model.warp.values.round(13) if record.repeats.exact else model.fitted.round(9)
+    missed = breaches(record, table)[sound]
+    feasible, doubt = missed == 0, np.zeros(len(scores))
+    for constraint in models.constraints.values():
+        margins, repeats = constraint.margins(table.points[sound]), constraint.model.data.repeats
+        is_noisy = repeats.freedom and not repeats.on_a_line
+        feasible &= (margins > 0) | (constraint.met[sound] & (not is_noisy))
+        if not repeats.exact:
+            doubt = np.maximum(doubt, c.SURE - margins)
+    unfit = ~table.eligible[sound] | (table.errors[sound] > 0)
+    return np.lexsort([scores, doubt.round(6), missed, ~feasible, unfit]), feasible & ~unfit
+
+
+def modelled_estimate(record: Record, models: Models, cube: Cube) -> Estimate:
+    model, times = models.objective, record.history.times
+    ranking, feasible = rank(record, models)
+    index = models.table.indices[models.sound][ranking[0]]
+    moved = _untried_answer(record, Acquisition(models, ranking, np.empty(0)), cube)
+    point = record.history.points[index].copy() if moved is None else cube.out_of(moved[None])[0]
+    posterior = Posterior(model, cube, record.latest)
+    value, error = (float(part[0]) for part in posterior.predict(point[None]))
+    if record.repeats.exact:
+        value, error = record.exact_value(index)
+    drift = model.drift()
+    offsets = drift.at(times) - drift.at(np.array(record.latest))
+    is_feasible = bool(feasible[ranking[0]])
+    return Estimate(
+        point, value, drift.slope, model.slope_error(), offsets, error, is_feasible, posterior
+    )
+
+
+def plain_estimate(record: Record, table: Table) -> Estimate:
+    """The best trial, for when there is too little to fit."""
+    missed = breaches(record, table)
+    unfit = ~table.eligible | np.isnan(table.values) | (table.errors > 0)
+    best = np.lexsort([table.values, missed, unfit])[0]
+    point, offsets = record.history.points[table.indices[best]].copy(), np.zeros(len(record))
+    return Estimate(point, table.values[best], 0.0, np.inf, offsets, feasible=not missed[best])
+
+
+def _untried_answer(record: Record, acquisition: Acquisition, cube: Cube) -> Array | None:
+    """The best trial, moved as far as the model is fairly sure that moving helps.
+
+    Nothing checks this move, so it may risk no more than the noise that repeats have measured.
+    And where a trial has failed, diverged or broken a constraint, so may any point close by.
+    """
+    models, model, repeats = acquisition.models, acquisition.model, record.repeats
+    hazards = models.failure or model.warp.capped.any() or record.constraints
+    if hazards or repeats.exact or not repeats.freedom:
+        return None
+    allowed = c.RISKED * repeats.scatter * model.warp.gains[acquisition.best]
+
+    def score(rows: Array) -> Array:
+        mean, deviation = acquisition.contrast(rows)
+        return mean + c.CAUTION * deviation + np.maximum(mean + 2 * deviation - allowed, 0)
+
+    rng = np.random.default_rng(0)  # drawing from the rules' own would change later trials
+    found: Array = cube.search(score, acquisition.leaders, 4, rng)[1][0]
+    return None if cube.among(found[None], acquisition.leaders[:1])[0] else found
