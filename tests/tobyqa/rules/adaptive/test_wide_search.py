@@ -114,15 +114,12 @@ def test_a_clean_objective_goes_to_the_local_phase_for_more_digits():
     assert bowl(result.x) < 1e-9
 
 
-@pytest.mark.parametrize(("budget", "phase"), [(120, Wide), (121, Local)])
-def test_a_noisy_objective_stays_wide_unless_the_run_is_long(budget, phase):
-    rng, opt = np.random.default_rng(0), Optimizer(cube(2), budget)
-    while opt.evaluated < 80:
-        assert isinstance(opt.rules.phase, Wide)
-        trial = opt.ask()
-        opt.tell(trial, ((vector(trial.params) - 0.3) ** 2).sum() + 0.003 * rng.normal())
+@pytest.mark.parametrize(("noise", "phase"), [(0.03, Wide), (0.001, Local)])
+def test_a_long_run_goes_to_the_local_phase_only_if_it_is_quiet(noise, phase):
+    rng, opt = np.random.default_rng(0), Optimizer(cube(2), 130)
+    opt.run(lambda params: ((vector(params) - 0.3) ** 2).sum() + noise * rng.normal())
     assert isinstance(opt.rules.phase, phase)
-    assert vector(opt.recommend()) == pytest.approx([0.3, 0.3], abs=0.15)
+    assert vector(opt.recommend()) == pytest.approx([0.3, 0.3], abs=0.1)
 
 
 def test_a_flood_of_earlier_results_never_reaches_the_dense_fit():

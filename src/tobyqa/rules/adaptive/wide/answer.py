@@ -102,13 +102,14 @@ def _untried_answer(record: Record, acquisition: Acquisition, cube: Cube) -> Arr
     """
     models, model, repeats = acquisition.models, acquisition.model, record.repeats
     hazards = models.failure or model.warp.capped.any() or record.constraints
-    if hazards or repeats.exact or not repeats.freedom:
+    if hazards or repeats.exact or (not repeats.freedom and model.misfit > c.SMOOTH):
         return None
     allowed = c.RISKED * repeats.scatter * model.warp.gains[acquisition.best]
 
     def score(rows: Array) -> Array:
         mean, deviation = acquisition.contrast(rows)
-        return mean + c.CAUTION * deviation + np.maximum(mean + 2 * deviation - allowed, 0)
+        is_risky = mean + c.RISKED * deviation > allowed + 1e-4
+        return mean + c.CAUTION * deviation + is_risky * (np.abs(mean) + deviation)
 
     rng = np.random.default_rng(0)  # drawing from the rules' own would change later trials
     found: Array = cube.search(score, acquisition.leaders, 4, rng)[1][0]
