@@ -29,9 +29,10 @@ from optverify.tasks.images.data.locations import data_folder
 from optverify.tasks.images.task import Task
 from optverify.tasks.images.training.flat_sgd import NORM_GAIN
 from optverify.tasks.images.training.images import DeviceImages
+from optverify.tasks.images.training.loop import learning_rate_shape
 from optverify.tasks.images.training.network import ResNet
 from optverify.tasks.images.training.settings import Hyperparameters
-from optverify.tasks.images.training.trainer import Trainer, learning_rate_shape
+from optverify.tasks.images.training.trainer import Trainer
 from optverify.tasks.images.trainings import LANES
 
 VALUES = Hyperparameters(0.3, 0.2, 2e-3, 0.01, 0.02, 0.1)

@@ -14,7 +14,9 @@ from optverify.errors import InputError
 from optverify.tasks.images.condition import Condition, Rows
 from optverify.tasks.images.data.dataset import load_dataset
 from optverify.tasks.images.training.images import DeviceImages
-from optverify.tasks.images.training.settings import Hyperparameters, TrainingSettings
+from optverify.tasks.images.training.loop import TrainingLoop
+from optverify.tasks.images.training.settings import OUR_NETWORK, Hyperparameters, TrainingSettings
+from optverify.tasks.images.training.torchvision_models import TorchvisionTrainer
 from optverify.tasks.images.training.trainer import Trainer
 
 DIVERGED = 5.0  # times the loss of guessing; a network past that has blown up
@@ -36,9 +38,10 @@ class Scorer:
         self.images = DeviceImages(dataset, torch.device(device))
         self.device_name = torch.cuda.get_device_name() if device == "cuda" else "CPU"
         self.grains: dict[tuple[int, int], torch.Tensor] = {}
-        self.idle: SimpleQueue[Trainer] = SimpleQueue()
+        self.idle: SimpleQueue[TrainingLoop] = SimpleQueue()
+        kind = Trainer if settings.network == OUR_NETWORK else TorchvisionTrainer
         for _ in range(lanes):
-            self.idle.put(Trainer(self.images, settings))
+            self.idle.put(kind(self.images, settings))
 
     def run(
         self, rows: Rows, values: Hyperparameters, seed: int, conditions: Iterable[Condition]

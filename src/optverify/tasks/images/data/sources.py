@@ -1,7 +1,9 @@
-"""The three data sources, each read into a Dataset of square images."""
+"""The data sources, each read into a Dataset of square images."""
 
 import tarfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -11,7 +13,9 @@ from optverify.tasks.download import fetch
 from optverify.tasks.images.data.damage import check_download
 from optverify.tasks.images.data.dataset import Dataset
 from optverify.tasks.images.data.image_files import read_image_files
+from optverify.tasks.images.data.kinds import batches_of, torchvision_name
 from optverify.tasks.images.data.pixels import square_pixels
+from optverify.tasks.images.data.torchvision_sets import read_batches, read_named
 
 DIGITS_TEST_COUNT = 497  # of 1,797, which leaves 1,300 for training and validation
 CIFAR10_SHA256 = "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"
@@ -27,7 +31,11 @@ def download_cifar10(source: str, target: Path) -> None:
 
 
 def read_source(
-    data: str, size: int, cifar10_archive: Path | None = None, results: Path | None = None
+    data: str,
+    size: int,
+    cifar10_archive: Path | None = None,
+    results: Path = Path("results"),
+    data_settings: Mapping[str, Any] | None = None,
 ) -> Dataset:
     if data == "digits":
         return read_digits(size)
@@ -35,7 +43,13 @@ def read_source(
         assert cifar10_archive is not None
         check_download(cifar10_archive, CIFAR10_SHA256)
         return read_cifar10(cifar10_archive, size)
-    dataset = read_image_files(Path(data), size, results)
+    given = data_settings or {}
+    if batches := batches_of(data, given):
+        dataset = read_batches(*batches, size)
+    elif name := torchvision_name(data):
+        dataset = read_named(name, given, size, results / "cache" / "torchvision")
+    else:
+        dataset = read_image_files(Path(data), size, results)
     training = dataset.images[: dataset.train_count]
     if all((image == training[0]).all() for image in training):
         raise InputError(

@@ -1,1 +1,1 @@
-"""One ResNet trainer for the CPU and CUDA."""
+"""Trainers for the CPU and CUDA: of our own ResNet, and of torchvision's classifiers."""

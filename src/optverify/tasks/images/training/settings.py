@@ -7,8 +7,11 @@ from pydantic import Field
 
 from optverify.config.settings import Settings
 
+OUR_NETWORK = "fast-resnet"
+
 
 class TrainingSettings(Settings):
+    network: str = OUR_NETWORK  # or a classifier of torchvision's; the next three shape only ours
     blocks: list[Annotated[int, Field(ge=1, le=40)]] = Field(min_length=1, max_length=5)
     width: int = Field(ge=2, le=256)
     stem_stride: int = Field(ge=1, le=4)
@@ -18,6 +21,8 @@ class TrainingSettings(Settings):
     shift: int = Field(ge=0, le=32)
 
     def network_name(self) -> str:
+        if self.network != OUR_NETWORK:
+            return f"torchvision's {self.network}"
         return f"ResNet-{2 * sum(self.blocks) + 2} of width {self.width}"
 
 

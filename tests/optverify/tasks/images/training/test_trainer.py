@@ -7,9 +7,10 @@ from optverify.tasks.images.data.dataset import Dataset
 from optverify.tasks.images.data.sources import read_digits
 from optverify.tasks.images.training.flat_sgd import NORM_GAIN
 from optverify.tasks.images.training.images import DeviceImages
+from optverify.tasks.images.training.loop import learning_rate_shape
 from optverify.tasks.images.training.network import ResNet, convolve_on_cpu
 from optverify.tasks.images.training.settings import Hyperparameters, TrainingSettings
-from optverify.tasks.images.training.trainer import Trainer, learning_rate_shape
+from optverify.tasks.images.training.trainer import Trainer
 
 VALUES = Hyperparameters(0.2, 0.15, 1e-2, 0.25, 0.3, 0.2)
 ROWS = np.arange(600)
