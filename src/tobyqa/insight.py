@@ -1,6 +1,5 @@
 """What the rules' model says about the objective, in the user's parameters and sign."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,11 +60,8 @@ class Insight:
         start, answer = self.space.start_point, self.space.snap(self.space.encode(self.answer))
         if np.array_equal(start, answer):
             return Prediction(0.0, 0.0)
-        if compare := getattr(self.model, "compare", None):
-            gains, errors = compare(start[None], answer)
-            return Prediction(float(gains[0]), float(errors[0]))
-        values, errors = self.model.predict(np.array([start, answer]))
-        return Prediction(float(values[0] - values[1]), math.hypot(*errors))
+        gains, errors = self.model.compare(start[None], answer)
+        return Prediction(float(gains[0]), float(errors[0]))
 
     def importance(self) -> dict[str, float]:
         """Shares of Sobol's total effects: the mean square change when one parameter is redrawn."""

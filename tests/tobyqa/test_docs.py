@@ -1,6 +1,9 @@
 """The examples in the docs run as they are printed."""
 
+import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,9 +17,13 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "Agg")
 
 
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+
+
 def run_examples(page):
     names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S):
+    for block in blocks(page, "python"):
         exec(block, names)
     return names
 
@@ -33,10 +40,29 @@ def test_the_reference():
 
 def test_tuning_your_model():
     names = run_examples("docs/tuning-your-model.md")
-    for best in (
-        names["best"],
-        names["opt"].recommend(),
-        names["sampler"].recommend(names["study"]),
-    ):
+    answers = {name: names[name].recommend() for name in ("opt", "conditional", "small")}
+    for best in (names["best"], *answers.values()):
         assert names["accuracy"](best, day=30) > 0.8
-    assert Path("svm.png").stat().st_size > 0
+    for trial in names["conditional"].trials:
+        assert ("degree" in trial.params) == (trial.params["kernel"] == "poly")
+    assert (
+        names["support_vectors"](answers["small"]) <= 190 < names["support_vectors"](names["best"])
+    )
+    assert Path("svm.png").stat().st_size > 0 and Path("model.png").stat().st_size > 0
+
+
+def test_the_journal():
+    best = run_examples("docs/journal.md")["opt"].recommend()
+    assert best == pytest.approx({"rate": 1.4, "decay": 0.3}, abs=0.05)
+
+
+def test_the_command():
+    Path("space.toml").write_text(*blocks("docs/command.md", "toml"))
+    script, *commands = blocks("docs/command.md", "sh")
+    Path("train.sh").write_text(script)
+    lines = "".join(['PATH="${0%/*}:$PATH"; tobyqa() { python -m tobyqa "$@"; }\n', *commands])
+    done = subprocess.run(["sh", "-ec", lines, sys.executable], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    shown = json.loads(done.stdout.splitlines()[-1])
+    assert shown["params"]["layers"] == 5 and 5e-4 < shown["params"]["rate"] < 8e-3
+    assert shown["trials"] == 25
