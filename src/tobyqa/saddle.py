@@ -5,9 +5,9 @@ Whatever lies in the span of X, such as affine drift when time is a column, goes
 """
 
 import numpy as np
-import scipy  # it loads `linalg` on first use, which is half of our time to import
 
 from tobyqa.arrays import Array
+from tobyqa.lapack import lapack
 
 
 class SaddleSystem:
@@ -29,7 +29,7 @@ class SaddleSystem:
         self._scale = np.concatenate([rows, 1.0 / lengths])
         matrix *= self._scale
         matrix *= self._scale[:, None]
-        self._factors, self._pivots, info = scipy.linalg.lapack.dgetrf(matrix, overwrite_a=True)
+        self._factors, self._pivots, info = lapack().dgetrf(matrix, overwrite_a=True)
         if info != 0 or not np.isfinite(self._factors.diagonal()).all():
             raise np.linalg.LinAlgError("the saddle-point matrix is singular or not finite")
 
@@ -48,9 +48,9 @@ class SaddleSystem:
     def inverse(self) -> Array:
         """[P Πᵀ; Π −C], where λ = PF, b = ΠF, and C is the covariance of b."""
         work = 64 * len(self._scale)  # enough room for LAPACK's blocked algorithm
-        inverse: Array = scipy.linalg.lapack.dgetri(self._factors, self._pivots, lwork=work)[0]
+        inverse: Array = lapack().dgetri(self._factors, self._pivots, lwork=work)[0]
         return inverse * self._scale * self._scale[:, None]
 
     def _solve_scaled(self, right: Array) -> Array:
-        solution: Array = scipy.linalg.lapack.dgetrs(self._factors, self._pivots, right)[0]
+        solution: Array = lapack().dgetrs(self._factors, self._pivots, right)[0]
         return solution

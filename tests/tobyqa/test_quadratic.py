@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -76,3 +79,15 @@ def test_huge_values_are_told_from_bad_ones(values, kept):
     assert credible(np.array(values, dtype=float), 1e3).tolist() == [
         i < kept for i in range(len(values))
     ]
+
+
+def test_lapack_is_scipys_own_and_spares_its_import():
+    code = """
+import sys, numpy, tobyqa
+tobyqa.Optimizer({"x": tobyqa.Float(0, 1)}, 8).run(lambda p: p["x"])
+assert "scipy.linalg" not in sys.modules
+import scipy.linalg
+matrix = numpy.random.default_rng(0).random((9, 9))
+assert (tobyqa.lapack.lapack().dgetrf(matrix)[0] == scipy.linalg.lu_factor(matrix)[0]).all()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
