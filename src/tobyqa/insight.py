@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from tobyqa.arrays import Array
 from tobyqa.rules.base import Model
 from tobyqa.space import NamedSpace, Params, Space
+from tobyqa.trial import Trial
 
 Z95 = 1.96
 SAMPLES, LEAST_SAMPLES = 16_384, 128  # predictions for all importances; and for each at least
@@ -46,7 +48,7 @@ class Insight:
     model: Model
     sign: float  # from losses to the user's values
     answer: Params
-    tried: Sequence[Params]
+    trials: Sequence[Trial]
 
     def predict(self, params: Mapping[str, Any]) -> Prediction:
         accepted = self.space.accept(params)
@@ -101,7 +103,7 @@ class Insight:
 
     @cached_property
     def _box(self) -> tuple[NamedSpace, Array]:
-        return self.space.box([self.answer, *self.tried])
+        return self.space.box(chain([self.answer], (trial.params for trial in self.trials)))
 
     def _at_units(self, units: Array) -> tuple[Array, Array]:
         axes, (low, high) = self._box

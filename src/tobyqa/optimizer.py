@@ -83,6 +83,12 @@ class Optimizer:
             return list(map(_copy, self._study.search.finished))
 
     @property
+    def log(self) -> Sequence[Trial]:
+        """The same, not to be changed, at a cost that hardly grows with their number."""
+        with self._lock:
+            return self._study.search.finished.snapshot()
+
+    @property
     def pending(self) -> list[Trial]:
         """The trials that have been asked for and not told."""
         with self._lock:

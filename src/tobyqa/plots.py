@@ -52,7 +52,7 @@ def plot_model(insight: Insight, importance: dict[str, float], figure: Figure | 
     columns = math.ceil(len(names) / rows)
     figure = figure or _new_figure((max(2.8 * columns, 6.4), 2.4 * rows + 0.9))
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False)
-    tried = list(map(insight.space.by_axis, insight.tried))
+    tried = [insight.space.by_axis(trial.params) for trial in insight.trials]
     for name, axes in zip(names, panels.flat, strict=False):
         settings = [params[name] for params in tried if name in params]
         _draw_curve(axes, insight.axes.parameters[name], curves[name], settings)

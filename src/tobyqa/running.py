@@ -9,6 +9,7 @@ import logging
 import math
 import threading
 from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from tobyqa.errors import AlreadyToldError, BudgetExhaustedError
@@ -25,6 +26,7 @@ SAME_OS_ERRORS = 5
 LEAST_PATIENCE, MOST_PATIENCE = 10, 50  # between them, a third of the budget
 # Later, a run of exceptions this unlikely makes us repeat a trial that has worked.
 UNLIKELY, SHORTEST_RUN = 1e-5, 3
+RATE_TRIALS = 300  # the latest ones, which give the rate of failure
 
 logger = logging.getLogger("tobyqa")
 
@@ -126,11 +128,11 @@ class Runner:
 
     def _history(self) -> tuple[Trial | None, float]:
         """The latest trial in today's space that gave a value, and the rate of failure before."""
-        space, trials = self._optimizer.space, self._optimizer.trials
-        for count in range(len(trials), 0, -1):
-            trial = trials[count - 1]
+        space, earlier = self._optimizer.space, reversed(self._optimizer.log)
+        for trial in earlier:
             if trial.kind != SUPPLIED and not trial.failed and space.holds(trial.params):
-                return trial, (sum(t.failed for t in trials[:count]) + 1) / (count + 2)
+                failed = [each.failed for each in islice(earlier, RATE_TRIALS)]
+                return trial, (sum(failed) + 1) / (len(failed) + 3)
         return None, 0.5
 
     def _first_patience(self) -> int:

@@ -1,6 +1,7 @@
 """One rule set at work on one space: which trials are out, which are in, and what they gave."""
 
 import math
+import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +18,9 @@ from tobyqa.rules.probes import random_point
 from tobyqa.space import Params, Space
 from tobyqa.summary import Summary
 from tobyqa.trial import Result, Trial
+from tobyqa.trial_log import TrialLog
+
+REMEMBERED = 2048  # the least number of proposals whose repeat is known for one
 
 
 @dataclass(frozen=True)
@@ -61,11 +65,13 @@ class Search:
         free = len(domain.start) > 0
         self.rules = plan.rules(domain, rng, **plan.options) if free else Pinned(domain, rng)
         self.pending: dict[int, Pending] = {}
-        self.finished: list[Trial] = []
+        self.finished = TrialLog()
         self.clock: Clock | None = None
         self.has_value = False  # whether a value was measured inside the space
         self._start_key = key(self.space.start_point)
-        self._visited: dict[bytes, Trial] = {}  # the first at each point
+        self._given: dict[bytes, Params] = {}  # the start, and the points of others, as they came
+        self._proposed: tuple[set[bytes], set[bytes]] = set(), set()  # lately, and before that
+        self._times = bytearray()  # of the finished trials, as doubles
         self._estimate: Estimate | None = None  # until the rules are next called
         self._unseen: list[int] = []  # positions in `finished` of what the rules were not given
 
@@ -80,7 +86,7 @@ class Search:
 
     def propose(self, number: int) -> Pending:
         """The next trial. It counts once it has been opened."""
-        if self.space.start_was_given and self.count and self._start_key not in self._visited:
+        if self.space.start_was_given and self.count and self._start_key not in self._given:
             # Earlier results shorten the design, but never by the point that the user asked for.
             return self.foreign(number, self.space.start, "design")
         self._estimate = None
@@ -91,7 +97,7 @@ class Search:
             point = random_point(self.rules.domain, 1.0, self.rules.rng)
             return self.foreign(number, self.space.decode(point), "geometry")
         point = self.space.snap(proposal.point)
-        kind = "repeat" if key(point) in self._visited else proposal.kind
+        kind = "repeat" if self._is_visited(key(point)) else proposal.kind
         return Pending(Trial(number, self._params_at(point), kind), point, proposal)
 
     def foreign(self, number: int, params: Params, kind: str) -> Pending:
@@ -101,13 +107,21 @@ class Search:
 
     def given(self, number: int, params: Params) -> Pending:
         """A trial that the user asks for, which lies in the space."""
-        seen = key(self.space.snap(self.space.encode(params))) in self._visited
+        seen = self._is_visited(key(self.space.snap(self.space.encode(params))))
         return self.foreign(number, params, "repeat" if seen else "given")
 
     def open(self, pending: Pending) -> None:
         self.pending[pending.trial.number] = pending
-        if pending.eligible and pending.point is not None:
-            self._visited.setdefault(key(pending.point), pending.trial)
+        if not pending.eligible or pending.point is None:
+            return
+        place = key(pending.point)
+        if pending.proposal is None or place == self._start_key:
+            if not self._is_visited(place):
+                self._given[place] = pending.trial.params
+            return
+        self._proposed[0].add(place)
+        if len(self._proposed[0]) == REMEMBERED:
+            self._proposed = set(), self._proposed[0]
 
     def check_time(self, time: Time | None) -> None:
         if self.clock:
@@ -134,14 +148,18 @@ class Search:
         self.check_time(time)
         self.check_constraints(constraints)
         pending = self.pending.pop(number)
-        trial = self._finish(pending.trial, Result(value, time, dict(constraints or {})))
-        assert self.clock and trial.time is not None
+        self.clock = self.clock or Clock(time)
+        time = len(self.finished) if time is None else time
+        asked, limits = pending.trial, dict(constraints or {})
+        trial = Trial(number, dict(asked.params), asked.kind, value, time, dict(limits))
+        elapsed = float(self.clock.elapsed(time))
+        self.finished.append(trial)
+        self._times += struct.pack("d", elapsed)
         if pending.point is None:
             self._unseen.append(len(self.finished) - 1)
             return
         self.has_value |= pending.eligible and not (trial.failed or error)
         loss = math.nan if trial.failed else self.sign * value
-        elapsed, limits = float(self.clock.elapsed(trial.time)), dict(trial.constraints)
         self._estimate = None
         self.rules.observe(
             Observation(
@@ -150,27 +168,12 @@ class Search:
         )
 
     def state(self) -> dict[str, Any]:
-        """All that the trials do not say. It holds none of the user's objects but the space."""
-        return {
-            "budget": self.plan.budget,
-            "rules": self.rules,
-            "pending": {n: (p.point, p.proposal, p.eligible) for n, p in self.pending.items()},
-            "finished": [trial.number for trial in self.finished],
-            "visited": {place: trial.number for place, trial in self._visited.items()},
-            "unseen": self._unseen,
-            "has_value": self.has_value,
-        }
+        """All that its plan does not say."""
+        return vars(self) | {"plan": self.plan.budget, "_estimate": None}
 
-    def restore(
-        self, state: dict[str, Any], trials: Sequence[Trial], results: Mapping[int, Result]
-    ) -> None:
-        """Go on to a later `state` of a search with the same plan. `trials` go by number."""
-        self.plan, self.rules = replace(self.plan, budget=state["budget"]), state["rules"]
-        self.pending = {n: Pending(trials[n], *rest) for n, rest in state["pending"].items()}
-        for number in state["finished"][len(self.finished) :]:
-            self._finish(trials[number], results[number])
-        self._visited = {place: trials[number] for place, number in state["visited"].items()}
-        self._unseen, self.has_value, self._estimate = state["unseen"], state["has_value"], None
+    def restore(self, state: dict[str, Any]) -> None:
+        """Take on the `state` of a search that began with the same plan."""
+        vars(self).update(state, plan=replace(self.plan, budget=state["plan"]))
 
     @property
     def sign(self) -> float:
@@ -182,27 +185,19 @@ class Search:
             raise RuntimeError(f"there is nothing to recommend: {self._why_no_value()}")
         estimate = self._estimate = self._estimate or self.rules.estimate()
         answer, sign = self._params_at(self.space.snap(estimate.point)), self.sign
-        tried = [trial.params for trial in self.finished]
+        trials = self.finished.snapshot()
         return Summary(
             dict(answer),
             sign * float(estimate.value),
             sign * float(estimate.drift) + 0.0,  # never −0
             float(estimate.drift_error),
             self.clock.unit,
-            tuple(self.finished),
-            sign * self._offsets(estimate, self.clock),
+            trials,
+            sign * self._offsets(estimate),
             float(estimate.value_error),
             bool(estimate.feasible),
-            Insight(self.space, estimate.model, sign, answer, tried) if estimate.model else None,
+            Insight(self.space, estimate.model, sign, answer, trials) if estimate.model else None,
         )
-
-    def _finish(self, asked: Trial, result: Result) -> Trial:
-        self.clock = self.clock or Clock(result.time)
-        time = len(self.finished) if result.time is None else result.time
-        params = dict(asked.params)
-        trial = Trial(asked.number, params, asked.kind, result.value, time, result.constraints)
-        self.finished.append(trial)
-        return trial
 
     def _why_no_value(self) -> str:
         if not self.finished:
@@ -211,21 +206,24 @@ class Search:
             return f"all {len(self.finished)} finished trials failed (NaN, infinite or ≥ 1e150)"
         return "no value has been measured inside the search space"
 
-    def _offsets(self, estimate: Estimate, clock: Clock) -> Array:
-        """For every finished trial. Those that the rules never saw go by their times."""
-        if not self._unseen:
+    def _offsets(self, estimate: Estimate) -> Array:
+        """For every finished trial. Those that the rules never saw or forgot go by time."""
+        if len(estimate.offsets) == len(self.finished):
             return estimate.offsets
-        times = np.array([clock.elapsed(t.time) for t in self.finished if t.time is not None])
-        seen = np.delete(np.arange(len(times)), self._unseen)
+        times = np.frombuffer(bytes(self._times))
+        seen = np.delete(np.arange(len(times)), self._unseen)[-len(estimate.offsets) :]
         order = times[seen].argsort()
         within = times.clip(times[seen].min(), times[seen].max())
         offsets: Array = np.interp(within, times[seen][order], estimate.offsets[order])
         offsets[seen] = estimate.offsets
         return offsets + estimate.drift * (times - within)
 
+    def _is_visited(self, place: bytes) -> bool:
+        return place in self._given or place in self._proposed[0] or place in self._proposed[1]
+
     def _params_at(self, point: Array) -> Params:
         """Values that the user gave come back as given, not rounded by a trip through the cube."""
         place = key(point)
-        if place in self._visited:
-            return self._visited[place].params
+        if place in self._given:
+            return self._given[place]
         return self.space.start if place == self._start_key else self.space.decode(point)

@@ -1,7 +1,7 @@
 """Search spaces: a user's parameters ⇄ the working coordinates that rules see."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,7 @@ class Space(ABC):
         """Parameters as JSON."""
 
     @abstractmethod
-    def box(self, tried: Sequence[Params]) -> tuple["NamedSpace", Array]:
+    def box(self, tried: Iterable[Params]) -> tuple["NamedSpace", Array]:
         """A space with a name for each axis, and the two corners of its cube in our coordinates.
 
         Where we have no bound, it ends at what was `tried`.
@@ -213,7 +213,7 @@ class NamedSpace(Space):
     def dump(self, params: Params) -> dict[str, Any]:
         return {name: self.parameters[name].dump(value) for name, value in params.items()}
 
-    def box(self, tried: Sequence[Params]) -> tuple["NamedSpace", Array]:
+    def box(self, tried: Iterable[Params]) -> tuple["NamedSpace", Array]:
         return self, np.array([self.lower, self.upper])
 
     def snap(self, points: Array) -> Array:

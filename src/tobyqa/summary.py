@@ -1,7 +1,7 @@
 """The result of a run, for a person to read."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -32,7 +32,7 @@ class Summary:
     drift: float  # the change of the objective per `time_unit`
     drift_error: float  # its standard error; inf if the trials cannot tell
     time_unit: str
-    trials: tuple[Trial, ...]
+    trials: Sequence[Trial]
     offsets: Array  # for each trial, the drift then less the drift now
     value_error: float = math.inf  # the standard error of `value`; inf if it is not known
     feasible: bool = True  # False if nothing met the constraints; `params` then comes nearest

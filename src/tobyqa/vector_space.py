@@ -1,6 +1,6 @@
 """The search space of `minimize`: one vector, with or without bounds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -78,7 +78,7 @@ class VectorSpace(Space):
         pairs = np.column_stack([self.low, self.high]).tolist()
         return {"x": [[end if np.isfinite(end) else None for end in pair] for pair in pairs]}
 
-    def box(self, tried: Sequence[Params]) -> tuple[NamedSpace, Array]:
+    def box(self, tried: Iterable[Params]) -> tuple[NamedSpace, Array]:
         reached = np.array([params["x"] for params in tried if self.holds(params)])
         low, high = self.low.copy(), self.high.copy()
         for i, bounded in zip(self._free, np.isfinite(self.upper - self.lower), strict=True):

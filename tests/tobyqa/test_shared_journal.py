@@ -1,5 +1,6 @@
 """Many workers on one journal, and the saved state that spares them a replay."""
 
+import dataclasses
 import itertools
 import math
 import multiprocessing
@@ -8,11 +9,12 @@ import pickle
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
-from tobyqa import Choice, Float, JournalError, Optimizer
+from tobyqa import Choice, Float, JournalError, Optimizer, trial_log
 from tobyqa.journal import replay, state
 from tobyqa.search import Search
 from tobyqa.vector_space import VectorSpace
@@ -165,6 +167,39 @@ def test_a_saved_state_spares_the_replay_and_goes_on_exactly(path, proposals, ki
     assert opt.summary().value == unbroken.summary().value
 
 
+def test_a_state_gives_todays_objects_and_survives_a_long_history(path, proposals, monkeypatch):
+    def opened(small, name=path):
+        space = {
+            "c": Choice({"f": min, "n": small, "t": (1, 2)}),
+            "x": Float(0, 1, when={"c": "f"}),
+        }
+        return Optimizer(space, 40, journal=name, rules="trust-region")
+
+    monkeypatch.setattr(trial_log, "BLOCK", 4)
+    with opened(1) as opt:
+        for day in range(30):
+            trial = opt.ask()
+            opt.tell(trial, trial.params.get("x", 2), datetime(2025, 1, 1 + day, tzinfo=UTC))
+        opt.ask(lease=math.inf)
+        opt.add({"c": "gone"}, 5.0, datetime(2025, 2, 1, tzinfo=UTC))
+    proposals.clear()
+    again = opened(1)
+    assert not proposals and (again.trials, again.pending) == (opt.trials, opt.pending)
+    assert again.recommend()["c"] is min and again.remaining == 9
+    assert {trial.params["c"] for trial in opened(7).trials} == {min, 7, (1, 2), "gone"}
+    with path.open("a") as file:
+        print("nonsense", file=file)
+    with pytest.raises(JournalError, match="line 64 "):
+        opened(1)
+
+
+def test_a_result_that_is_mended_by_hand_outdates_the_state(path, proposals):
+    with reopen(path, 60) as opt:
+        opt.run(bowl)
+    path.write_text(path.read_text().replace('"value": 0.05', '"value": 0.07', 1))
+    assert reopen(path).trials[0].value == pytest.approx(opt.trials[0].value + 0.02)
+
+
 class Touch:
     def __init__(self, path):
         self.path = path
@@ -180,16 +215,17 @@ def test_a_state_that_is_not_this_studys_is_ignored(path, proposals, monkeypatch
         with reopen(each, 20) as opt:
             opt.run(objective)
     expected, content = reopen(path, 21).recommend(), saved.read_bytes()
-    body = content[32:48] + pickle.dumps(Touch(path.with_name("touched")))
     if fault == "code":
         monkeypatch.setattr(state, "code_digest", lambda: b"newer")
     faulty = {
         "journal": path.with_name("other.state").read_bytes(),
         "torn": content[:-9],
         "flipped": content[:200] + bytes([content[200] ^ 1]) + content[201:],
-        "not data": state._digest(path.read_bytes()[: int.from_bytes(body[8:16])], body) + body,
     }
     saved.write_bytes(faulty.get(fault, content))
+    if fault == "not data":
+        file, search = state.StateFile(path), pickle.dumps(Touch(path.with_name("touched")))
+        file.save(dataclasses.replace(file.load(), search=search))
     proposals.clear()
     assert reopen(path, 21).recommend() == expected
     assert proposals == list(range(20)) and not path.with_name("touched").exists()

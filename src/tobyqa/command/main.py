@@ -64,7 +64,9 @@ def _tell(arguments: Namespace) -> None:
     journal, constraints = _read(arguments), dict(arguments.constraint)
     if len(constraints) < len(arguments.constraint):
         raise ValueError("a constraint is given twice")
-    if journal.setups and (rules := RULES.get(journal.setups[-1].get("rules", "adaptive"))):
+    if journal.tally.setups and (
+        rules := RULES.get(journal.tally.setups[-1].get("rules", "adaptive"))
+    ):
         check_constraints(rules, constraints)
     journal.tell(arguments.number, as_result(arguments.value, arguments.time, constraints))
 
@@ -94,7 +96,7 @@ def _open(arguments: Namespace) -> Optimizer:
     """The study as the journal has it, but for what the command line gives."""
     given, path = vars(arguments), journal_path(arguments.journal)
     journal = _read(arguments) if path.exists() else Journal(path)
-    setup = journal.setups[-1] if journal.setups else {}
+    setup = journal.tally.setups[-1] if journal.tally.setups else {}
     space: Space
     if given.get("space"):
         file = read_space(arguments.space, explain=not setup)
@@ -112,9 +114,9 @@ def _open(arguments: Namespace) -> Optimizer:
         rules, options = "adaptive", {}
     return Optimizer(
         space,
-        journal.budget if given.get("budget") is None else arguments.budget,
+        journal.tally.budget if given.get("budget") is None else arguments.budget,
         given.get("seed", 0),
-        maximize=given.get("maximize") or (bool(setup) and journal.setups[0]["maximize"]),
+        maximize=given.get("maximize") or (bool(setup) and journal.tally.setups[0]["maximize"]),
         journal=path,
         assume=assume,
         rules=rules,

@@ -4,13 +4,16 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from tobyqa.clock import Clock, as_time
 from tobyqa.errors import JournalError
-from tobyqa.journal.file import LineFile
+from tobyqa.journal.file import LineFile, Prefix
+from tobyqa.journal.state import StateFile
 from tobyqa.study import check_pending
 from tobyqa.trial import Result
 
@@ -38,68 +41,101 @@ def dump_number(number: float) -> float | str:
     return number if math.isfinite(number) else str(number)  # JSON has no NaN
 
 
+@dataclass
+class Tally:
+    """What the records so far come to. It does not grow with the number of finished trials."""
+
+    records: int = 0
+    lines: int = 0
+    trials: int = 0
+    asked: int = 0
+    budget: int | None = None
+    since: int = 1  # the first record of the trials that the latest rules made
+    spent: int = 0  # the trials asked for before it
+    setups: list[Record] = field(default_factory=list)  # the header, and each later one
+    pending: dict[int, Record] = field(default_factory=dict)
+    first_result: Record | None = None  # which sets the clock
+
+
 class Journal:
-    """All that can be known and done without the rules. Reading changes nothing."""
+    """All that can be known and done without the rules. Reading changes nothing.
+
+    Each record of a trial gains "setup", the index of the setup in whose terms it is written.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.state_file = path, StateFile(path)
         self.file = LineFile(path, json.dumps({"format": FORMAT}).encode()[:-1])
         self._forget()
+        self.resumed = self.state_file.load()  # the state from which it reads on
+        if self.resumed:
+            self.file.read, self.tally = self.resumed.prefix, Tally(**deepcopy(self.resumed.tally))
+            self.tally.pending = {int(n): record for n, record in self.tally.pending.items()}
 
     def _forget(self) -> None:
-        self.file.content.clear()
-        self.records: list[Record] = []  # the header first
-        self.setups: list[Record] = []  # the header, and each record that changed the study
-        self.opened: list[tuple[Record, int]] = []  # each trial's record, and which setup it had
-        self.results: dict[int, Result] = {}  # in the order told
-        self.pending: dict[int, float | None] = {}  # and when the lease ends, if there is one
-        self.asked = 0
-        self.budget: int | None = None
-        self.since = 1  # the first record of the trials that the latest rules made
-        self.clock: Clock | None = None
+        self.file.read, self.tally = Prefix(), Tally()
+        self._kept: list[Record] = []  # the latest records
+
+    def records_from(self, first: int) -> list[Record]:
+        if first < self.tally.records - len(self._kept):
+            data = self.file.reread()
+            self._forget()
+            self._read(data)
+        return self._kept[first - self.tally.records + len(self._kept) :]
+
+    def drop_records(self) -> None:
+        """Frees their memory. They are read again if they are needed."""
+        self._kept, self.resumed = [], None
 
     @contextmanager
     def turn(self, writing: bool = False) -> Iterator[None]:
         """Keeps other writers out, and takes in what they have written."""
         with self.file.locked(writing):
-            self._read()
+            self._read(self.file.unread())
             yield
 
     def write(self, *records: Record) -> None:
         """Within a turn for writing."""
         self.file.append(records)
-        self._read()
+        self._read(self.file.unread())
 
     def tell(self, number: int, result: Result) -> None:
         with self.turn(writing=True):
-            check_pending(number, self.pending, len(self.opened))
-            if self.clock:
-                self.clock.check(result.time)
+            self.pending(number)
+            self._check_time(result)
             self.write({"event": "tell", "number": number} | dump_result(result))
 
-    def _read(self) -> None:
-        data = self.file.unread()
+    def pending(self, number: int) -> Record:
+        check_pending(number, self.tally.pending, self.tally.trials)
+        return self.tally.pending[number]
+
+    def _check_time(self, result: Result) -> None:
+        if first := self.tally.first_result:
+            Clock(load_result(first).time).check(result.time)
+
+    def _read(self, data: bytes) -> None:
         try:
-            for row, line in enumerate(data.split(b"\n"), start=1):
+            for row, line in enumerate(data.split(b"\n"), start=self.tally.lines + 1):
                 if line.strip():
                     self._read_line(line, row)
-            self.file.take(data)
+            self.file.read.extend(data)
+            self.tally.lines += data.count(b"\n")
         except BaseException:
             self._forget()  # or the lines above would be counted twice
             raise
 
     def _read_line(self, line: bytes, row: int) -> None:
-        header = None if self.records else self._header(line)
+        header = None if self.tally.records else self._header(line)
         try:
             record = header or json.loads(line.decode())
+            self.tally.records += 1
             self._take("setup" if header else record["event"], record)
         except (ValueError, TypeError, LookupError, AttributeError) as error:
-            row += self.file.content.count(b"\n")
             raise JournalError(
                 f"line {row} of {self.path} is damaged ({error!r}). The file is untouched; "
                 "mend that line, or keep only the lines above it"
             ) from error
-        self.records.append(record)
+        self._kept.append(record)
 
     def _header(self, line: bytes) -> Record:
         try:
@@ -116,34 +152,32 @@ class Journal:
         return header
 
     def _take(self, event: str, record: Record) -> None:
+        tally = self.tally
         if event in ("ask", "add"):
-            number = len(self.opened)
-            if record["number"] != number or not isinstance(record["kind"], str):
-                raise ValueError(f"expected trial {number} and its kind")
-            if unknown := record["params"].keys() - self.setups[-1]["space"].keys():
+            if record["number"] != tally.trials or not isinstance(record["kind"], str):
+                raise ValueError(f"expected trial {tally.trials} and its kind")
+            if unknown := record["params"].keys() - tally.setups[-1]["space"].keys():
                 raise ValueError(f"{sorted(unknown)} is not in the space")
-            self.opened.append((record, len(self.setups) - 1))
-            self.pending[number] = None
-            self.asked += event == "ask"
+            record["setup"], tally.pending[tally.trials] = len(tally.setups) - 1, record
+            tally.trials += 1
+            tally.asked += event == "ask"
         if event in ("tell", "add"):
-            del self.pending[record["number"]]
-            result = self.results[record["number"]] = load_result(record)
-            self.clock = self.clock or Clock(result.time)
-            self.clock.check(result.time)
+            del tally.pending[record["number"]]
+            self._check_time(load_result(record))
+            tally.first_result = tally.first_result or record
         elif event in ("ask", "again"):
-            check_pending(record["number"], self.pending, len(self.opened))
-            self.pending[record["number"]] = float(record["until"]) if "until" in record else None
+            until = {"until": float(record["until"]) if "until" in record else None}
+            tally.pending[record["number"]] = self.pending(record["number"]) | until
         elif event == "budget":
-            self.budget = _budget(record)
-        elif event == "restart":  # version 1 marked new rules so, and did not say which
-            self.since = len(self.records) + 1
+            tally.budget = _budget(record)
         elif event == "setup":
             _require(record, ["space", "maximize"] if is_version_1(record) else SETUP_FIELDS)
-            self.setups.append(record)
-            self.budget = _budget(record)
-            self.since = self.since if record.get("continues") else len(self.records) + 1
-        else:
+            tally.setups.append(record)
+            tally.budget = _budget(record)
+        elif event != "restart":  # with which version 1 marked new rules, and did not say which
             raise ValueError(f"unknown event {event!r}")
+        if event in ("setup", "restart") and not record.get("continues"):
+            tally.since, tally.spent = tally.records, tally.asked
 
 
 def is_version_1(setup: Record) -> bool:

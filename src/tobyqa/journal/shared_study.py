@@ -21,11 +21,11 @@ from tobyqa.journal.records import (
     dump_result,
     is_version_1,
 )
-from tobyqa.journal.replay import Replay
+from tobyqa.journal.replay import Origin, Replay
 from tobyqa.journal.translation import Translation
 from tobyqa.search import Plan, Search
 from tobyqa.space import NamedSpace, Params
-from tobyqa.study import Study, check_budget, check_pending
+from tobyqa.study import Study, check_budget
 from tobyqa.trial import SUPPLIED, Result, Trial
 
 logger = logging.getLogger("tobyqa")
@@ -54,7 +54,7 @@ class SharedStudy(Study):
         self._closed = False
         self._replay: Replay | None = None
         with self._journal.turn():
-            self._setups_seen = len(self._journal.setups)
+            self._setups_seen = len(self._journal.tally.setups)
         self._caught_up().save()
 
     @property
@@ -69,12 +69,12 @@ class SharedStudy(Study):
 
     def counts(self) -> tuple[int, int, int]:
         with self._turn():
-            return self._journal.asked, len(self._journal.pending), len(self._free())
+            tally = self._journal.tally
+            return tally.asked, len(tally.pending), len(self._free())
 
     def params(self, number: int) -> Params:
         with self._turn():
-            check_pending(number, self._journal.pending, len(self._journal.opened))
-        return self._translation.params(number)
+            return self._translation.params(self._journal.pending(number))
 
     def ask(self, budget: int | None, lease: float | None, given: Params | None = None) -> Trial:
         journal = self._journal
@@ -83,12 +83,12 @@ class SharedStudy(Study):
             until = {} if lease is None else {"until": dump_number(time.time() + lease)}
             if free:
                 trial = replay.search.pending[free[0]].trial
-                if until or journal.pending[trial.number] is not None:
+                if until or journal.pending(trial.number)["until"] is not None:
                     journal.write({"event": "again", "number": trial.number} | until)
             else:
-                check_budget(budget, journal.asked)
+                check_budget(budget, journal.tally.asked)
                 trial = self._ask_anew(replay, budget, given, until)
-            self._holds.keep(journal.pending)
+            self._holds.keep(journal.tally.pending)
             if lease is None:
                 self._holds.take(trial.number)
         replay.save()
@@ -113,9 +113,9 @@ class SharedStudy(Study):
             self._write(replay, *records)
 
     def release(self, number: int) -> None:
-        if self._journal.pending.get(number) is not None:  # it is on a lease
+        if self._journal.tally.pending.get(number, {}).get("until") is not None:
             with self._turn(writing=True):
-                if number in self._journal.pending:
+                if number in self._journal.tally.pending:
                     self._journal.write({"event": "again", "number": number})
         self._holds.release(number)
 
@@ -148,9 +148,9 @@ class SharedStudy(Study):
         now, space = time.time(), self._plan.space
         return [
             number
-            for number, until in self._journal.pending.items()
-            if (self._holds.is_free(number) if until is None else until <= now)
-            and space.holds(self._translation.params(number))
+            for number, record in self._journal.tally.pending.items()
+            if (self._holds.is_free(number) if record["until"] is None else record["until"] <= now)
+            and space.holds(self._translation.params(record))
         ]
 
     def _ask_anew(
@@ -170,68 +170,66 @@ class SharedStudy(Study):
 
     def _write(self, replay: Replay, *records: Record) -> None:
         self._journal.write(*([] if replay.recorded else [self._unwritten]), *records)
-        replay.recorded, self._setups_seen = True, len(self._journal.setups)
+        replay.recorded, self._setups_seen = True, len(self._journal.tally.setups)
 
     def _caught_up(self) -> Replay:
         journal, replay, self._replay = self._journal, self._replay, None  # in case it is cut short
-        changed = len(journal.setups) > self._setups_seen
-        if changed and not setups.agrees(journal.setups[-1], self._described):
+        recorded = journal.tally.setups
+        changed = len(recorded) > self._setups_seen
+        if changed and not setups.agrees(recorded[-1], self._described):
             raise JournalError(
                 f"another process has changed the space, start or rules of {journal.path}; "
                 "open it again to go on"
             )
-        overtaken = replay and not replay.recorded and journal.asked > self._asked_at_opening
+        overtaken = replay and not replay.recorded and journal.tally.asked > self._asked_at_opening
         if not replay or changed or overtaken or not replay.catch_up():
             replay = self._open()
+        journal.drop_records()
         self._replay = replay
         return replay
 
     def _open(self) -> Replay:
-        journal, plan = self._journal, self._plan
-        if journal.setups and journal.setups[0]["maximize"] != plan.maximize:
+        journal, plan, tally = self._journal, self._plan, self._journal.tally
+        if tally.setups and tally.setups[0]["maximize"] != plan.maximize:
             raise JournalError(f"{journal.path} was written with maximize={not plan.maximize}")
-        self._translation = Translation(journal, plan.space, self._assume)
-        space = plan.space
+        self._translation, space = Translation(journal, plan.space, self._assume), plan.space
         if isinstance(space, NamedSpace) and not space.start_was_given:
             plan = replace(plan, space=NamedSpace(space.parameters, self._translation.start()))
         self._described = setups.describe(plan, self._translation.assume)
-        self._setups_seen, self._asked_at_opening = len(journal.setups), journal.asked
+        self._setups_seen, self._asked_at_opening = len(tally.setups), tally.asked
         plan = replace(plan, seed=self._seed())
-        for budget, since, recorded in self._attempts():
-            replay = Replay(journal, self._translation, plan, budget, since, recorded)
+        for origin in self._origins():
+            replay = Replay(journal, self._translation, plan, origin)
             if replay.catch_up():
                 break
         header = {"format": FORMAT, "version": VERSION, "maximize": plan.maximize}
-        self._unwritten = {"event": "setup"} if journal.setups else header
-        self._unwritten |= {"seed": plan.seed, "budget": budget} | self._described
-        if since < len(journal.records) and not recorded:
+        self._unwritten = {"event": "setup"} if tally.setups else header
+        self._unwritten |= {"seed": plan.seed, "budget": origin.budget} | self._described
+        if origin.since < tally.records and not origin.recorded:
             self._unwritten["continues"] = True
-        elif journal.opened and not recorded:
+        elif tally.trials and not origin.recorded:
             logger.warning(
                 "The space, settings or code differ from those that wrote the journal. "
                 "All its %d trials are used, but new ones will differ from an unbroken run's.",
-                len(journal.opened),
+                tally.trials,
             )
         return replay
 
     def _seed(self) -> int:
         """The journal's, so that workers with seeds of their own still share one search."""
-        seed, recorded = self._plan.seed, [s["seed"] for s in self._journal.setups if "seed" in s]
-        if recorded and seed not in (None, recorded[-1]):
-            logger.info("The journal keeps the seed that it began with, %d.", recorded[-1])
-        if recorded:
+        if recorded := [setup["seed"] for setup in self._journal.tally.setups if "seed" in setup]:
             return int(recorded[-1])
-        return secrets.randbits(52) if seed is None else seed  # which any JSON reader keeps
+        return secrets.randbits(52) if self._plan.seed is None else self._plan.seed
 
-    def _attempts(self) -> Iterator[tuple[int | None, int, bool]]:
-        """Budgets and records from which to replay. The last attempt takes new rules."""
-        journal, budget = self._journal, self._budget
+    def _origins(self) -> Iterator[Origin]:
+        """What may have made the recorded trials. The last are new rules, which always fit."""
+        tally, budget = self._journal.tally, self._budget
         # Where only the code has changed, the answer must not depend on today's budget.
-        if journal.setups and is_version_1(journal.setups[-1]):
-            yield budget, journal.since, False  # it does not record the plan
-            budget = journal.asked or budget
-            yield budget, journal.since, False
-        elif journal.setups and setups.agrees(journal.setups[-1], self._described):
-            yield journal.setups[-1]["budget"], journal.since, True
-            budget = journal.budget
-        yield budget, max(len(journal.records), 1), False
+        if tally.setups and is_version_1(tally.setups[-1]):
+            yield Origin(budget, tally.since, tally.spent, False)  # it does not record the plan
+            budget = tally.asked or budget
+            yield Origin(budget, tally.since, tally.spent, False)
+        elif tally.setups and setups.agrees(tally.setups[-1], self._described):
+            yield Origin(tally.setups[-1]["budget"], tally.since, tally.spent, True)
+            budget = tally.budget
+        yield Origin(budget, max(tally.records, 1), tally.asked, False)

@@ -19,31 +19,26 @@ class Translation:
         self._journal, self._space = journal, space
         self._kinds = getattr(space, "parameters", {})
         self._options: dict[tuple[int, str], list[Any]] = {}
-        self._params: dict[int, Params] = {}
-        latest = len(journal.setups) - 1
-        recorded = self._values(journal.setups[-1].get("assume", {}), latest) if latest >= 0 else {}
+        setups = journal.tally.setups
+        recorded = self._values(setups[-1].get("assume", {}), len(setups) - 1) if setups else {}
         self.assume = {
             name: self._kinds[name].accept(name, value)
             for name, value in (recorded | assume).items()
             if name in self._kinds
         }
 
-    def params(self, number: int) -> Params:
+    def params(self, record: Record) -> Params:
         """A recorded trial's, which may lie outside the space."""
-        if number not in self._params:
-            record, setup = self._journal.opened[number]
-            try:
-                values = self._values(record["params"], setup)
-                self._params[number] = self._space.accept(values, self.assume)
-            except JournalError:
-                raise
-            except (ValueError, TypeError, LookupError) as error:
-                raise JournalError(self._refusal(number, record["params"], error)) from error
-        return self._params[number]
+        try:
+            return self._space.accept(self._values(record["params"], record["setup"]), self.assume)
+        except JournalError:
+            raise
+        except (ValueError, TypeError, LookupError) as error:
+            raise JournalError(self._refusal(record["number"], record["params"], error)) from error
 
     def start(self) -> Params | None:
         """The recorded start, if it is still in the space."""
-        setups = self._journal.setups
+        setups = self._journal.tally.setups
         if not (setups and setups[-1].get("start")):
             return None
         try:
@@ -62,7 +57,7 @@ class Translation:
         return f"trial {number} of {self._journal.path} does not fit this space: {error}. {advice}"
 
     def _values(self, stored: Record, setup: int) -> Params:
-        described, values = self._journal.setups[setup]["space"], {}
+        described, values = self._journal.tally.setups[setup]["space"], {}
         for name, value in stored.items():
             if "options" not in described[name]:
                 values[name] = value
@@ -75,7 +70,7 @@ class Translation:
         return values
 
     def _todays_options(self, setup: int, name: str) -> list[Any]:
-        setups, kind = self._journal.setups, self._kinds.get(name)
+        setups, kind = self._journal.tally.setups, self._kinds.get(name)
         labels = setups[setup]["space"][name]["options"]
         if not isinstance(kind, Listed):
             return list(map(from_label, labels))
