@@ -16,11 +16,14 @@ from tobyqa.vector_space import VectorSpace
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
 
-SPENT, CONVERGED, ALL_FAILED, STOPPED = 0, 1, 2, 99  # SciPy's own methods give 99 for a callback
+SPENT, CONVERGED, ALL_FAILED, INFEASIBLE = range(4)
+STOPPED = 99  # as SciPy's own methods give for a callback
+BUDGET_NAMES = ("budget", "maxfev", "maxfun", "maxiter")
 MESSAGES = {
     SPENT: "The budget is spent.",
     CONVERGED: "More evaluations would not help.",
     ALL_FAILED: "Every evaluation failed, so there is no answer; x is x0.",
+    INFEASIBLE: "Nothing was found that meets the constraints; x comes nearest.",
     STOPPED: "The callback raised StopIteration.",
 }
 
@@ -48,8 +51,9 @@ def minimize(
     catch: as in `Optimizer.run`.
     options: `journal`, `progress` and `maximize` as in `Optimizer`, and those of the rules.
 
-    In the result, `fun` is the value expected at `x` at the time of the last call, `drift` and
-    `drift_error` are per call, and `summary` holds every trial.
+    In the result, `fun` is the value expected at `x` at the time of the last call, and
+    `fun_error` its standard error. `drift` and `drift_error` are per call, and `summary` holds
+    every trial.
     """
     start = np.atleast_1d(np.array(x0, dtype=float))
     if start.ndim != 1 or not start.size:
@@ -81,47 +85,77 @@ def minimize(
             optimizer.run(
                 lambda p: fun(p["x"].copy(), *args), catch=catch, fatal=fatal, after=should_stop
             )
-    status = status if optimizer.has_value else ALL_FAILED
     result = _result(optimizer, start)
+    if not optimizer.has_value:
+        status = ALL_FAILED
+    elif not result.summary.feasible:
+        status = INFEASIBLE
     result.update(status=status, success=status in (SPENT, CONVERGED), message=MESSAGES[status])
     return result
 
 
 def scipy_method(
     fun: Callable[..., Any],
-    x0: Any,
+    x0: Any = None,
+    args: Any = (),
     *,
     constraints: Any = (),
-    maxfev: int | None = None,
-    maxiter: int | None = None,
-    disp: bool = False,
+    disp: Any = False,
     **options: Any,
 ) -> "OptimizeResult":
-    """For `scipy.optimize.minimize(method=...)`. Its `options` are the keywords of `minimize`.
+    """For the `method` of `scipy.optimize.minimize` and `minimize_scalar`.
 
-    `maxfev` and `maxiter` are other names for `budget`, and `disp` for `progress`.
+    Its `options` are the keywords of `minimize`; as SciPy requires, any other is only warned of.
+    `maxfev`, `maxfun` and `maxiter` are other names for `budget`, and `disp` for `progress`.
     """
     if constraints:
-        raise ValueError("tobyqa handles bounds but no other constraints")
-    unused = [k for k in ("jac", "hess", "hessp", "tol") if options.pop(k, None) is not None]
-    if unused:
-        warnings.warn(f"tobyqa does not use {', '.join(unused)}", RuntimeWarning, stacklevel=3)
-    if limits := [limit for limit in (options.get("budget"), maxfev, maxiter) if limit is not None]:
+        raise ValueError("tobyqa handles bounds but no other constraints that SciPy can pass")
+    limits = [options.pop(name, None) for name in BUDGET_NAMES]
+    if limits := [limit for limit in limits if limit not in (None, np.inf)]:
         options["budget"] = min(limits)
-    return minimize(fun, x0, **{"progress": disp, **options})
+    bracket = options.pop("bracket", None) if x0 is None else None
+    unknown = {name: options.pop(name) for name in list(options) if not _is_used(name, options)}
+    if unused := [name for name, value in unknown.items() if value is not None]:
+        warnings.warn(f"tobyqa does not use {', '.join(unused)}", RuntimeWarning, stacklevel=3)
+    options = {"args": args, "progress": bool(disp), **options}
+    if x0 is None:
+        return _minimize_scalar(fun, bracket, **options)
+    return minimize(fun, x0, **options)
+
+
+def _is_used(name: str, options: dict[str, Any]) -> bool:
+    if any(name in inspect.signature(taker).parameters for taker in (minimize, Optimizer)):
+        return True
+    if name in ("jac", "hess", "hessp", "tol"):  # SciPy's own, even if the rules take any keyword
+        return False
+    try:
+        rules_class(options.get("rules", "adaptive"), [name])
+    except TypeError:
+        return False
+    return True
+
+
+def _minimize_scalar(
+    fun: Callable[..., Any], bracket: Any, bounds: Any = None, **options: Any
+) -> "OptimizeResult":
+    """It starts in the middle of the bounds, or else of the bracket, which need not hold x."""
+    ends = next(each for each in (bounds, bracket, (0.0, 1.0)) if each is not None)
+    options = {"scale": np.ptp(ends) / 2 if bounds is None else None, **options}
+    box = None if bounds is None else [bounds]
+    return minimize(lambda x, *args: fun(x[0], *args), np.median(ends), box, **options)
 
 
 def _result(optimizer: Optimizer, start: Array) -> "OptimizeResult":
     from scipy.optimize import OptimizeResult  # importing it doubles the time of `import tobyqa`
 
     calls = optimizer.evaluated
-    result = OptimizeResult(
-        x=start, fun=np.nan, drift=np.nan, drift_error=np.inf, nfev=calls, nit=calls
-    )
+    result = OptimizeResult(x=start, fun=np.nan, fun_error=np.inf, drift=np.nan, drift_error=np.inf)
+    result.update(nfev=calls, nit=calls)
     if optimizer.has_value:
         summary = optimizer.summary()
         result.update(x=summary.params["x"].copy(), fun=summary.value)
         vars(result)["summary"] = summary  # no key, so that printing the result stays short
+        result.update(fun_error=summary.value_error)
         result.update(drift=summary.drift, drift_error=summary.drift_error)
     return result
 

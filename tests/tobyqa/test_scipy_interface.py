@@ -146,6 +146,46 @@ def test_what_scipy_passes_in_vain_draws_a_warning():
         through_scipy(bowl, jac=np.zeros_like, tol=1e-3)
 
 
+def test_options_of_other_methods_are_accepted_and_named():
+    with pytest.warns(RuntimeWarning, match="does not use xatol, adaptive$"):
+        options = {"xatol": 1e-3, "adaptive": True, "radius": 0.5, "maxfun": 12, "maxfev": np.inf}
+        result = through_scipy(fun := recorded(bowl), options=options)
+    tobyqa.minimize(same := recorded(bowl), [0, 0, 0], budget=12, rules="trust-region", radius=0.5)
+    assert result.nfev == 12 and np.array_equal(fun.calls, same.calls)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_call_that_scipy_documents():
+    result = tobyqa.scipy_method(bowl, np.zeros(3), (np.ones(3),), jac=None, future=None, maxfev=40)
+    assert result.x == pytest.approx(np.ones(3), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "answer"), [({}, 3), ({"bracket": (0, 1, 5)}, 3), ({"bounds": (-1, 2)}, 2)]
+)
+@pytest.mark.filterwarnings("error")
+def test_minimize_scalar(keywords, answer):
+    def fun(x, target):
+        assert np.ndim(x) == 0
+        return (x - target) ** 2
+
+    keywords |= {"args": (3,), "method": tobyqa.scipy_method, "options": {"maxiter": 30}}
+    assert scipy.optimize.minimize_scalar(fun, **keywords).x == pytest.approx(answer, abs=0.02)
+
+
+def test_as_the_local_method_of_basinhopping():
+    local = {"method": tobyqa.scipy_method, "options": {"maxfev": 30, "rules": "trust-region"}}
+    result = scipy.optimize.basinhopping(bowl, np.zeros(3), 1, minimizer_kwargs=local, seed=0)
+    assert result.x == pytest.approx(TARGET, abs=0.1)
+
+
+def test_the_value_comes_with_its_error():
+    noise = np.random.default_rng(0).normal(0, 0.1, 400)
+    values = iter(noise)
+    result = tobyqa.minimize(lambda x: x[0] + next(values), [0.5], [(0, 1)], budget=30)
+    assert result.fun_error == result.summary.value_error
+
+
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
