@@ -22,7 +22,7 @@ ONLY_IN = {
     "snakemake": ["optverify.launcher"],
     "optverify.report": ["optverify.report", *DRAWING],
     "matplotlib": ["optverify.report", *DRAWING, "tobyqa.summary", "tobyqa.plots"],
-    "optuna": ["optverify.methods.optuna_samplers", "tobyqa.optuna", "tobyqa.optuna_follower"],
+    "optuna": ["optverify.methods.optuna_samplers", "tobyqa.optuna"],
     "pybobyqa": ["optverify.methods.quadratic_dfo", "optverify.studies.paper_suite.solvers"],
     "skopt": ["optverify.methods.gaussian_process"],
     "benchmarks": [],

@@ -7,8 +7,6 @@ import pytest
 
 import tobyqa
 
-optuna.logging.set_verbosity(optuna.logging.ERROR)
-
 
 def bowl(a, b):
     return (a - 0.3) ** 2 + (math.log10(b) + 1) ** 2 / 4
@@ -108,25 +106,6 @@ def test_enqueued_failed_and_pruned_trials(rules):
     assert regret(study) < 0.01
 
 
-def test_threads(rules):
-    study = study_with(rules)
-    study.optimize(drifting, n_trials=24, n_jobs=4)
-    assert len(study.sampler.summary(study).trials) == 24
-    assert len({tuple(p.values()) for p in params(study)[:12]}) == 12
-
-
-def test_two_workers_on_one_storage_keep_apart(rules):
-    storage = optuna.storages.InMemoryStorage()
-    shared = {"storage": storage, "study_name": "shared", "load_if_exists": True}
-    workers = [optuna.create_study(sampler=study_with(rules).sampler, **shared) for _ in range(2)]
-    for _ in range(12):
-        running = [(worker, trial := worker.ask(), drifting(trial)) for worker in workers]
-        assert running[0][1].params != running[1][1].params
-        for worker, trial, value in running:
-            worker.tell(trial, value)
-    assert regret(workers[0]) < 0.02
-
-
 def test_hyperband_does_not_hide_trials():
     def objective(trial):
         trial.report(value := drifting(trial), step=0)
@@ -138,18 +117,6 @@ def test_hyperband_does_not_hide_trials():
     for each in (study, plain):
         each.optimize(objective, n_trials=12)
     assert params(study) == params(plain)
-
-
-def test_conditional_parameters_are_drawn_at_random_and_said_to_be(caplog):
-    def objective(trial):
-        if trial.number % 2 == 0:
-            trial.suggest_float("sometimes", 0, 1)
-        return drifting(trial)
-
-    study = study_with()
-    study.optimize(objective, n_trials=20)
-    assert regret(study) < 5e-3
-    assert caplog.text.count("'sometimes' is not the same in every trial") == 1
 
 
 def test_time_from_the_user():

@@ -1,0 +1,86 @@
+"""A search's summary in the terms of the study's objective."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from optuna.trial import TrialState
+
+from tobyqa.insight import Insight, Prediction
+from tobyqa.optuna.follower import Follower
+from tobyqa.optuna.layout import Layout
+from tobyqa.summary import Summary
+from tobyqa.trial import Trial
+
+
+@dataclass(frozen=True, eq=False)
+class StudyInsight(Insight):
+    layout: Layout
+
+    def predict(self, params: Mapping[str, Any]) -> Prediction:
+        """Takes the parameters that the objective would suggest, which may be fewer than ours."""
+        if moving := [name for name in params if self.layout.moves(name)]:
+            raise ValueError(
+                f"cannot place {moving[0]!r}, since its range depends on other parameters "
+                "in a way that only the objective knows"
+            )
+        return super().predict(self.layout.fillers() | dict(params))
+
+
+def summarise(follower: Follower) -> Summary:
+    search, layout, finished = follower.search, follower.layout, follower.finished
+    if search is None or layout is None:
+        raise RuntimeError("there is nothing to recommend: no trial with parameters has finished")
+    summary = search.summary()
+    measured = [
+        trial
+        for trial in summary.trials
+        if finished[trial.number].state == TrialState.COMPLETE
+        and not trial.failed
+        and not layout.is_outdated(finished[trial.number])
+        and layout.space.holds(trial.params)
+        and trial.params.keys() <= layout.parameters.keys()
+    ]
+    tried = [(trial.params, finished[trial.number]) for trial in measured]
+    if (answer := layout.whole_answer(summary.params, tried)) is None:
+        summary, best = _from_best_trial(summary, measured, search.sign)
+        theirs = finished[best.number]
+        answer = layout.whole_answer(best.params, [(best.params, theirs)]) or dict(theirs.params)
+    insight = summary.insight and StudyInsight(
+        **{field.name: getattr(summary.insight, field.name) for field in fields(Insight)},
+        layout=layout,
+    )
+    trials = tuple(
+        replace(
+            trial,
+            params=dict(finished[trial.number].params),
+            kind="pruned" if finished[trial.number].state == TrialState.PRUNED else trial.kind,
+        )
+        for trial in summary.trials
+    )
+    unit = summary.time_unit if follower.settings.time else "trial"
+    return replace(summary, params=answer, trials=trials, time_unit=unit, insight=insight)
+
+
+def _from_best_trial(summary: Summary, trials: list[Trial], sign: float) -> tuple[Summary, Trial]:
+    """The summary with the best of these trials as its answer, feasible ones first."""
+    insight = summary.insight
+    corrected = {t.number: v for t, v in zip(summary.trials, summary.corrected, strict=True)}
+    expected = {
+        trial.number: insight.predict(trial.params)
+        if insight
+        else Prediction(float(corrected[trial.number]), float("inf"))
+        for trial in trials
+    }
+    best = min(trials, key=lambda trial: (_violation(trial), sign * expected[trial.number].value))
+    return replace(
+        summary,
+        value=expected[best.number].value,
+        value_error=expected[best.number].error,
+        feasible=not _violation(best),
+        insight=insight and replace(insight, answer=best.params),
+    ), best
+
+
+def _violation(trial: Trial) -> float:
+    return max([0.0, *trial.constraints.values()])

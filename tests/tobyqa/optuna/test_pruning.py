@@ -1,0 +1,141 @@
+import math
+import pickle
+from datetime import datetime, timedelta
+
+import numpy as np
+import optuna
+import pytest
+from optuna.pruners import MedianPruner
+from optuna.trial import TrialState, create_trial
+
+from tobyqa.optuna import TobyqaPruner, TobyqaSampler
+from tobyqa.optuna.reports import Curves, regress
+
+
+def bowl(params):
+    return (params["a"] - 0.3) ** 2 + (params["b"] - 0.6) ** 2
+
+
+def training(level=lambda number: 0.02 * number, steps=1, sign=1, early_share=1.0):
+    """Its reports come down to the bowl plus the level."""
+
+    def objective(trial):
+        loss = bowl({name: trial.suggest_float(name, 0, 1) for name in "ab"})
+        for step in range(steps):
+            left = 1 - (step + 1) / steps
+            felt = 1 - left * (1 - early_share)
+            trial.report(value := sign * (loss + left + felt * level(trial.number)), step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return value
+
+    return objective
+
+
+def run(objective, sampler=None, pruner=None, sign=1, trials=30):
+    direction = "minimize" if sign > 0 else "maximize"
+    sampler = sampler or TobyqaSampler()
+    study = optuna.create_study(sampler=sampler, pruner=pruner, direction=direction)
+    study.optimize(objective, n_trials=trials)
+    return study
+
+
+def pruned(study):
+    return [trial.number for trial in study.trials if trial.state == TrialState.PRUNED]
+
+
+@pytest.mark.parametrize("steps", [1, 4])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_trials_that_the_stock_pruner_stops_inform_the_summary(steps, sign):
+    study = run(training(steps=steps, sign=sign), sign=sign)
+    summary = study.sampler.summary(study)
+    assert set(range(15, 30)) <= set(pruned(study))
+    assert [t.number for t in summary.trials if t.kind == "pruned"] == pruned(study)
+    assert not any(trial.failed for trial in summary.trials)
+    assert summary.value == pytest.approx(sign * (bowl(summary.params) + 0.02 * 29), abs=0.02)
+    assert summary.drift == pytest.approx(sign * 0.02, abs=0.002)
+    assert bowl(summary.params) < 0.01
+
+
+def test_a_trial_pruned_before_any_completed_is_inferred_later():
+    def objective(trial):
+        value = training()(trial)
+        if trial.number == 0:
+            raise optuna.TrialPruned
+        return value
+
+    study = run(objective, pruner=optuna.pruners.NopPruner(), trials=14)
+    assert study.sampler.summary(study).trials[0].value == pytest.approx(0.05, abs=0.01)
+
+
+def test_a_study_with_pruned_trials_resumes_exactly():
+    whole, broken = (run(training(steps=3), pruner=TobyqaPruner(), trials=n) for n in (20, 11))
+    broken.sampler, broken.pruner = TobyqaSampler(), pickle.loads(pickle.dumps(broken.pruner))
+    broken.optimize(training(steps=3), n_trials=9)
+    assert [t.params for t in broken.trials] == [t.params for t in whole.trials]
+
+
+def test_regression_agrees_with_least_squares_on_ample_data():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(400, 2)) * [1, 30]
+    targets = inputs @ [0.5, -0.01] + 7 + rng.normal(0, 0.1, 400)
+    fit = regress(inputs, targets, [10, 10], targets.std())
+    rows = np.column_stack([inputs, np.ones(400)])
+    solution, (squares,), *_ = np.linalg.lstsq(rows, targets)
+    errors = np.sqrt(np.diag(np.linalg.inv(rows.T @ rows)) * squares / 397)
+    assert fit.slopes == pytest.approx(solution[:2], rel=1e-3)
+    assert np.sqrt(np.diag(fit.covariance)) == pytest.approx(errors[:2], rel=0.2)
+
+
+@pytest.mark.parametrize("count", [5, 30])
+@pytest.mark.parametrize("slope", [1, 0.002], ids=["same metric", "another metric"])
+def test_inferred_values_hold_the_truth_in_their_intervals(count, slope):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(150):
+        reports = np.sort(rng.normal(size=count + 1))  # the worst is the one that was pruned
+        times = rng.permutation(count + 1)
+        finals = slope * (0.7 * reports + 0.3 * times / count + rng.normal(0, 0.2, count + 1))
+        curves = Curves()
+        for report, final, time in zip(reports[:-1], finals, times, strict=False):
+            curves.add(create_trial(value=final, intermediate_values={2: report}), time)
+        stopped = create_trial(state=TrialState.PRUNED, intermediate_values={2: reports[-1]})
+        value, error = curves.final_value(stopped, times[-1], 1.0)
+        covered.append(abs(value - finals[-1]) <= 1.96 * error)
+    assert np.mean(covered) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("rate", "sign", "early_share"), [(0.05, 1, 1), (-0.05, 1, 1), (0.05, -1, 1), (0.05, 1, 0.2)]
+)
+def test_drift_does_not_change_which_trials_the_pruner_stops(rate, sign, early_share):
+    def stopped(rate, pruner):
+        objective = training(lambda number: rate * number, 4, sign, early_share)
+        return set(pruned(run(objective, optuna.samplers.RandomSampler(0), pruner(), sign, 30)))
+
+    steady = stopped(0, TobyqaPruner)
+    assert len(steady) >= 15 and len(stopped(rate, TobyqaPruner) ^ steady) <= 2
+    assert len(stopped(rate, MedianPruner) ^ stopped(0, MedianPruner)) >= 4
+
+
+def test_the_pruner_on_a_clock_that_is_noted_at_the_end():
+    def objective(trial):
+        value = training(steps=3)(trial)
+        trial.set_user_attr("day", datetime(2024, 1, 1) + timedelta(days=trial.number))
+        return value
+
+    study = run(objective, TobyqaSampler(time=lambda t: t.user_attrs["day"]), TobyqaPruner())
+    assert len(pruned(study)) > 0 and len(set(range(20, 30)) - set(pruned(study))) >= 3
+    assert study.sampler.summary(study).drift * 86400 == pytest.approx(0.02, abs=0.004)
+
+
+def test_the_pruner_keeps_the_stock_settings_and_stops_a_trial_that_reports_nan():
+    def objective(trial):
+        trial.suggest_float("a", 0, 1)
+        for step in range(5):
+            trial.report(math.nan if trial.number in (1, 5) else 1.0, step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return 1.0
+
+    study = run(objective, pruner=TobyqaPruner(n_startup_trials=3, n_warmup_steps=2), trials=8)
+    assert pruned(study) == [5] and study.trials[5].last_step == 2
