@@ -1,0 +1,1 @@
+"""Mixed spaces, conditional spaces and measured constraints, beside Optuna and SMAC3."""

@@ -1,0 +1,33 @@
+"""Our optimizer with its defaults: told the space, or inferring it behind Optuna."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import optuna
+
+import tobyqa
+from benchmarks.spaces.axes import Axis, Observe, Params
+from benchmarks.spaces.optuna_rivals import optimize, params_of
+from tobyqa.optuna import TobyqaSampler
+
+
+def search(
+    axes: Sequence[Axis], budget: int, seed: int, observe: Observe, through_optuna: bool = False
+) -> Params:
+    if through_optuna:
+        sampler = TobyqaSampler(seed, budget)
+        answer = sampler.recommend(optimize(sampler, axes, budget, observe))
+        return params_of(axes, optuna.trial.FixedTrial(answer))
+    optimizer = tobyqa.Optimizer({axis.name: _parameter(axis) for axis in axes}, budget, seed)
+    while optimizer.remaining:
+        trial = optimizer.ask()
+        loss, constraints = observe(trial.params)
+        optimizer.tell(trial, loss, constraints=constraints)
+    return optimizer.recommend()
+
+
+def _parameter(axis: Axis) -> Any:
+    when = {axis.parent: list(axis.when)} if axis.parent else None
+    if axis.kind == "real":
+        return tobyqa.Float(axis.levels[0], axis.levels[-1], log=axis.log, when=when)
+    return (tobyqa.Choice if axis.kind == "choice" else tobyqa.Ordered)(axis.levels, when=when)
