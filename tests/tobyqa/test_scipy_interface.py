@@ -180,10 +180,14 @@ def test_as_the_local_method_of_basinhopping():
 
 
 def test_the_value_comes_with_its_error():
-    noise = np.random.default_rng(0).normal(0, 0.1, 400)
-    values = iter(noise)
-    result = tobyqa.minimize(lambda x: x[0] + next(values), [0.5], [(0, 1)], budget=30)
-    assert result.fun_error == result.summary.value_error
+    rng = np.random.default_rng(0)
+    result = tobyqa.minimize(lambda x: x[0] + rng.normal(0, 0.1), [0.5], [(0, 1)], budget=30)
+    assert abs(result.fun - result.x[0]) < 3 * result.fun_error < 0.3
+
+
+def test_an_infeasible_answer_is_no_success():
+    result = tobyqa.minimize(lambda x: (x[0], {"size": 2 - x[0]}), [0.5], [(0, 1)], budget=8)
+    assert (result.success, result.status) == (False, 3)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,15 @@
 """A search's summary in the terms of the study's objective."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState
 
 from tobyqa.insight import Insight, Prediction
 from tobyqa.optuna.follower import Follower
 from tobyqa.optuna.layout import Layout
+from tobyqa.optuna.structure import as_number
 from tobyqa.summary import Summary
 from tobyqa.trial import Trial
 
@@ -50,16 +51,22 @@ def summarise(follower: Follower) -> Summary:
         **{field.name: getattr(summary.insight, field.name) for field in fields(Insight)},
         layout=layout,
     )
-    trials = tuple(
-        replace(
-            trial,
-            params=dict(finished[trial.number].params),
-            kind="pruned" if finished[trial.number].state == TrialState.PRUNED else trial.kind,
-        )
-        for trial in summary.trials
-    )
+    trials = tuple(_as_suggested(summary.trials, finished))
     unit = summary.time_unit if follower.settings.time else "trial"
     return replace(summary, params=answer, trials=trials, time_unit=unit, insight=insight)
+
+
+def _as_suggested(trials: Sequence[Trial], study: Mapping[int, FrozenTrial]) -> Iterator[Trial]:
+    """Repeats are told from the study, since other workers' reasons are not known here."""
+    seen = set()
+    for trial in trials:
+        theirs = study[trial.number]
+        numbers = (as_number(theirs.distributions[n], v) for n, v in theirs.params.items())
+        point = frozenset(zip(theirs.params, numbers, strict=True))
+        kind = "repeat" if point in seen else trial.kind.replace("repeat", "step")
+        seen.add(point)
+        kind = "pruned" if theirs.state == TrialState.PRUNED else kind
+        yield replace(trial, params=dict(theirs.params), kind=kind)
 
 
 def _from_best_trial(summary: Summary, trials: list[Trial], sign: float) -> tuple[Summary, Trial]:

@@ -6,17 +6,17 @@ from itertools import count, takewhile
 from optuna.study import Study
 from optuna.trial import FrozenTrial
 
+from tobyqa.optuna.distributions import Place
+
 PROPOSAL = "tobyqa:proposal"
 LONGEST = 1000  # characters in one attribute; escaped again, they fit SQL's limit of 2048
 
-# For each parameter, a position from 0 to 1 along its range. Unlike a value, it still means
-# something if the objective then asks for another range.
-Positions = dict[str, float]
+Proposal = dict[str, Place]
 
 
-def store_proposal(study: Study, trial: FrozenTrial, positions: Positions) -> None:
+def store_proposal(study: Study, trial: FrozenTrial, proposal: Proposal) -> None:
     """Other workers can then keep clear of a trial that has not yet suggested everything."""
-    text = json.dumps(positions)
+    text = json.dumps(proposal)
     for part, start in enumerate(range(0, len(text), LONGEST)):
         piece = text[start : start + LONGEST]
         study._storage.set_trial_system_attr(trial._trial_id, f"{PROPOSAL}:{part}", piece)
@@ -27,7 +27,7 @@ def proposal_text(trial: FrozenTrial) -> str:
     return "".join(takewhile(bool, pieces))
 
 
-def stored_proposal(trial: FrozenTrial) -> Positions:
+def stored_proposal(trial: FrozenTrial) -> Proposal:
     """Empty if there is none, or if its worker is still writing it."""
     try:
         # A second proposal may leave the last piece of a longer first one behind it.

@@ -13,6 +13,11 @@ from optuna.distributions import (
 from tobyqa.parameters import Choice, Float, Int, Parameter
 from tobyqa.space import NamedSpace
 
+# A position from 0 to 1 along a range, which still means something if the objective then asks for
+# another range. A real number's own value follows it, since a repeat must not be rounded.
+Place = list[float]
+MIDDLE: Place = [0.5]
+
 
 def to_parameter(name: str, distribution: BaseDistribution) -> Parameter:
     if isinstance(distribution, CategoricalDistribution):
@@ -28,10 +33,18 @@ def start_value(name: str, distribution: BaseDistribution) -> Any:
     return NamedSpace({name: to_parameter(name, distribution)}).start[name]
 
 
-def value_at(name: str, distribution: BaseDistribution, position: float) -> Any:
-    return decode_at(to_parameter(name, distribution), position)
+def place_of(parameter: Parameter, value: Any) -> Place:
+    is_real = parameter.count is None
+    return [parameter.to_unit(value), *[value] * is_real]
 
 
-def decode_at(parameter: Parameter, position: float) -> Any:
-    """The value at a position from 0 to 1 along the parameter's own scale."""
+def value_at(parameter: Parameter, place: Place) -> Any:
+    position, *exact = place
+    if (
+        exact
+        and parameter.count is None
+        and parameter.holds(exact[0])
+        and place_of(parameter, exact[0]) == place
+    ):
+        return exact[0]
     return parameter.decode(parameter.spread(np.array(position)).tolist())

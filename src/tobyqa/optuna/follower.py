@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from optuna.trial import FrozenTrial, TrialState
 
-from tobyqa.optuna.attributes import Positions, constraints_of, proposal_text, stored_proposal
+from tobyqa.optuna.attributes import Proposal, constraints_of, proposal_text, stored_proposal
 from tobyqa.optuna.layout import Layout
 from tobyqa.optuna.reports import Curves
 from tobyqa.optuna.structure import infer_structure
@@ -61,7 +61,7 @@ class Follower:
             if number != asking:
                 self._has_moved(trials[number])
 
-    def propose(self, number: int, skip: int = 0) -> Positions:
+    def propose(self, number: int, skip: int = 0) -> Proposal:
         """Empty until a trial has shown what the space is. `skip` leaves the next few to others."""
         search = self.search
         if search is None or self.layout is None:
@@ -78,7 +78,7 @@ class Follower:
         for each in range(-skip, 0):
             del search.pending[each]
         self._planned += skip + 1
-        return self.layout.positions(search.pending[number].trial.params)
+        return self.layout.proposal(search.pending[number].trial.params)
 
     def clashes(self, trials: Sequence[FrozenTrial], number: int) -> list[int]:
         """The trials that have gone to almost the same point while this one was being proposed."""

@@ -9,13 +9,11 @@ from optuna.distributions import CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from tobyqa.conditions import MOST_VALUES
-from tobyqa.optuna.attributes import Positions
-from tobyqa.optuna.distributions import decode_at, to_parameter, value_at
+from tobyqa.optuna.attributes import Proposal
+from tobyqa.optuna.distributions import MIDDLE, Place, place_of, to_parameter, value_at
 from tobyqa.optuna.structure import Behaviour, Clause, as_number
 from tobyqa.parameters import Float, Parameter
 from tobyqa.space import NamedSpace, Params
-
-MIDDLE = 0.5
 
 
 class Layout:
@@ -71,27 +69,27 @@ class Layout:
     def fillers(self) -> Params:
         """The middle of each parameter that we may hold where the objective does not."""
         return {
-            name: decode_at(parameter, MIDDLE)
+            name: value_at(parameter, MIDDLE)
             for name, parameter in self.parameters.items()
             if not self.structure[name].explained
             or any(c.parent not in (parameter.when or ()) for c in self.structure[name].clauses)
         }
 
-    def positions(self, params: Params) -> Positions:
-        return {name: self.parameters[name].to_unit(value) for name, value in params.items()}
+    def proposal(self, params: Params) -> Proposal:
+        return {name: place_of(self.parameters[name], value) for name, value in params.items()}
 
-    def ours(self, trial: FrozenTrial, proposal: Positions) -> Params | None:
+    def ours(self, trial: FrozenTrial, proposal: Proposal) -> Params | None:
         """What it did not suggest is taken from its proposal. None if it cannot be placed."""
         params = {}
         try:
             for name, parameter in self.parameters.items():
-                position = proposal.get(name, MIDDLE)
+                place = proposal.get(name, MIDDLE)
                 if name in trial.params:
-                    params[name] = self._our_value(name, trial, position)
+                    params[name] = self._our_value(name, trial, place)
                 elif name in self._assume and not (name in proposal or self.moves(name)):
                     params[name] = self._assume[name]
                 else:
-                    params[name] = decode_at(parameter, position)
+                    params[name] = value_at(parameter, place)
             return self.space.accept(params)
         except (TypeError, ValueError):  # as when a real parameter has become a whole one
             return None
@@ -126,7 +124,9 @@ class Layout:
                 if not self._is_categorical(name) and name not in deciders
             ):
                 return whole | {
-                    name: value_at(name, self.structure[name].distribution, whole[name])
+                    name: value_at(
+                        to_parameter(name, self.structure[name].distribution), [whole[name]]
+                    )
                     for name in whole.keys() - trial.params.keys()
                     if self.structure[name].moving
                 }
@@ -164,13 +164,13 @@ class Layout:
     def _is_categorical(self, name: str) -> bool:
         return isinstance(self.structure[name].distribution, CategoricalDistribution)
 
-    def _our_value(self, name: str, trial: FrozenTrial, proposed: float) -> Any:
-        value, distribution = trial.params[name], trial.distributions[name]
-        if not self.structure[name].moving:
+    def _our_value(self, name: str, trial: FrozenTrial, proposed: Place) -> Any:
+        value = trial.params[name]
+        if not self.moves(name):
             return value
-        if value_at(name, distribution, proposed) == value:  # many positions round to one integer
-            return proposed
-        return to_parameter(name, distribution).to_unit(value)
+        theirs = to_parameter(name, trial.distributions[name])
+        # Many positions round to one integer.
+        return proposed[0] if value_at(theirs, proposed) == value else theirs.to_unit(value)
 
 
 def _same(one: Any, other: Any) -> bool:

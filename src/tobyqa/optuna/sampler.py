@@ -14,8 +14,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from tobyqa.checks import whole_number
 from tobyqa.optuna.answer import summarise
-from tobyqa.optuna.attributes import Positions, store_proposal, stored_proposal
-from tobyqa.optuna.distributions import start_value, value_at
+from tobyqa.optuna.attributes import Proposal, store_proposal, stored_proposal
+from tobyqa.optuna.distributions import start_value, to_parameter, value_at
 from tobyqa.optuna.follower import Follower, Settings
 from tobyqa.optuna.times import TimeOf
 from tobyqa.rules.base import Rules
@@ -58,7 +58,7 @@ class TobyqaSampler(BaseSampler):
         self._constraints_func = constraints_func
         self._study_key: object = None
         self._follower: Follower | None = None
-        self._latest: tuple[object, Positions] = None, {}  # a trial's key, and its proposal
+        self._latest: tuple[object, Proposal] = None, {}  # a trial's key, and its proposal
         self._lock = threading.RLock()
 
     def recommend(self, study: Study) -> dict[str, Any]:
@@ -106,13 +106,13 @@ class TobyqaSampler(BaseSampler):
         param_distribution: BaseDistribution,
     ) -> Any:
         """Reads one parameter from the trial's proposal, which is made for all of them at once."""
-        position = self._proposal(study, trial).get(param_name)
-        if position is None:  # no finished trial has led us to expect it here
+        place = self._proposal(study, trial).get(param_name)
+        if place is None:  # no finished trial has led us to expect it here
             if trial.number == 0:
                 return start_value(param_name, param_distribution)
             stream = [self._settings.seed, trial.number, zlib.crc32(param_name.encode())]
-            position = np.random.default_rng(stream).random()
-        return value_at(param_name, param_distribution, position)
+            place = [np.random.default_rng(stream).random()]
+        return value_at(to_parameter(param_name, param_distribution), place)
 
     def after_trial(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
@@ -129,25 +129,25 @@ class TobyqaSampler(BaseSampler):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
-    def _proposal(self, study: Study, trial: FrozenTrial) -> Positions:
+    def _proposal(self, study: Study, trial: FrozenTrial) -> Proposal:
         key = study.study_name, trial.number, trial.datetime_start
         with self._lock:
             if self._latest[0] != key:
                 self._latest = key, stored_proposal(trial) or self._propose(study, trial)
             return self._latest[1]
 
-    def _propose(self, study: Study, trial: FrozenTrial) -> Positions:
+    def _propose(self, study: Study, trial: FrozenTrial) -> Proposal:
         """Of two workers that write a proposal and then read, at least one sees the other's."""
         number, rank = trial.number, 0
         with self.following(study, number) as follower:
             for _ in range(MOST_CLASHES):
-                if not (positions := follower.propose(number, skip=rank)):
+                if not (proposal := follower.propose(number, skip=rank)):
                     break
-                store_proposal(study, trial, positions)
+                store_proposal(study, trial, proposal)
                 if not (rivals := follower.clashes(_trials(study), number)):
                     break
                 rank = sum(rival < number for rival in rivals)  # in case they all try again
-        return positions
+        return proposal
 
 
 def _check_one_objective(study: Study) -> None:

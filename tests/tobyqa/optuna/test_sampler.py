@@ -6,6 +6,8 @@ import optuna
 import pytest
 
 import tobyqa
+from tobyqa.rules.base import Proposal
+from tobyqa.rules.trust_region import TrustRegion
 
 
 def bowl(a, b):
@@ -138,3 +140,15 @@ def test_clear_refusals():
     several = optuna.create_study(sampler=study.sampler, directions=["minimize"] * 2)
     with pytest.raises(ValueError, match="one objective"):
         several.optimize(drifting, n_trials=1)
+
+
+def test_a_repeat_is_exact():
+    class Repeating(TrustRegion):
+        def propose(self, pending):
+            return Proposal(self.history.points[0].copy(), "repeat")
+
+    first = {f"x{i}": i / 7 for i in range(1, 7)}
+    study = study_with(Repeating)
+    study.enqueue_trial(first)
+    study.optimize(lambda t: sum(t.suggest_float(n, 1e-5, 3, log=True) for n in first), n_trials=3)
+    assert params(study) == [first] * 3

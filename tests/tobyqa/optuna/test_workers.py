@@ -20,8 +20,13 @@ def bowl(trial):
     return (a - 0.3) ** 2 + (b - 0.6) ** 2 + 0.1 * trial.number
 
 
-def distinct(study):
-    return len({tuple(trial.params.values()) for trial in study.trials})
+def assert_kept_apart(study, team_size):
+    """No two that ran together are equal, and few repeat an earlier one to measure the noise."""
+    points = [tuple(trial.params.values()) for trial in study.trials]
+    for start in range(0, len(points), team_size):
+        assert len(set(points[start : start + team_size])) == team_size
+    repeats = [trial for trial in study.sampler.summary(study).trials if trial.kind == "repeat"]
+    assert len(points) - len(set(points)) == len(repeats) <= 5
 
 
 def regret(study):
@@ -36,7 +41,8 @@ def test_a_parameter_that_is_suggested_late(rules):
             trial.suggest_float("a", 0, 1)
         for worker, trial in running:
             worker.tell(trial, bowl(trial))
-    assert distinct(team[0]) == 32 and regret(team[0]) < 0.01
+    assert_kept_apart(team[0], 4)
+    assert regret(team[0]) < 0.01
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -57,7 +63,7 @@ def test_workers_that_all_read_before_any_writes(order, monkeypatch):
         waiting.clear()
         for worker, trial in running:
             worker.tell(trial, bowl(trial))
-    assert distinct(team[0]) == 18
+    assert_kept_apart(team[0], 3)
 
 
 def test_threads(rules):
@@ -88,7 +94,8 @@ def test_processes(tmp_path):
         process.start()
     for process in processes:
         process.join()
-    assert distinct(study) == 24 and regret(study) < 0.01
+    assert_kept_apart(study, 4)
+    assert regret(study) < 0.01
 
 
 def test_another_worker_finishes_a_long_proposal():
@@ -99,7 +106,7 @@ def test_another_worker_finishes_a_long_proposal():
     begun.suggest_float(names[0], 0, 1)
     stored = attributes.stored_proposal(second.trials[-1])
     resumed = optuna.Trial(second, begun._trial_id)
-    assert resumed.suggest_float(names[-1], 0, 1) == stored[names[-1]] and list(stored) == names
+    assert resumed.suggest_float(names[-1], 0, 1) == stored[names[-1]][1] and list(stored) == names
 
 
 def test_each_worker_plans_for_the_end_of_the_whole_study():
