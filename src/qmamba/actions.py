@@ -1,7 +1,18 @@
 """What a controller sees and what it may choose, for each algorithm."""
 
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
 FEATURES = 9
 BINS = 16  # bin j of a continuous parameter means j / 15
+TOKEN_BITS = 5  # a token is the state, and the previous bin in binary
+TOKEN_WIDTH = FEATURES + TOKEN_BITS
+
+# Called once a generation, for episodes that advance together, with their states (episodes, 9)
+# and the rewards of the generation before (episodes,). Returns their bins (episodes, K).
+Actor = Callable[[NDArray[np.float32], NDArray[np.float32]], NDArray[np.int64]]
 
 _PAIRINGS = _REPAIRS = 5
 _INDICES = 3  # the distribution index of SBX and of polynomial mutation: 1, 2 or 3
@@ -39,7 +50,12 @@ PARAMETERS: dict[str, dict[str, int]] = {
         "cm_3": 4,
         "cm_4": 4,
     },
+    # Ours, and no part of the paper.
+    "shade": dict.fromkeys(["size", "elite", "F", "Cr", "rotated", "archived"], BINS),
 }
+
+USUAL_GENERATIONS = 50
+SHADE_DECISIONS = 20  # in an episode of `shade`; the other algorithms take one a generation
 
 
 def choices(algorithm: str) -> tuple[int, ...]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from math import isfinite
 
-import cocoex
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from qmamba.arguments import check_counts
 
 BOUND = 5.0  # every problem is searched in [-BOUND, BOUND]^d
 MAX_DIMENSION = 50_000
@@ -24,7 +25,6 @@ _FUNCTIONS_OF_DIMENSION = {
     50: (1, 5, 12, 17, 18),
 }
 _DIMENSIONS = {f: d for d, functions in _FUNCTIONS_OF_DIMENSION.items() for f in functions}
-_INSTANCE = 1
 _COCO_PRECISION = 1e-8
 
 
@@ -37,6 +37,7 @@ class Problem:
     optimum: float | None = None  # the least cost, where it is known
     # Costs this close count as equal. By default it follows their scale.
     tolerance: float | None = None
+    budget: int | None = None  # the most evaluations of an episode
 
     def __post_init__(self) -> None:
         if not 1 <= self.dimension <= MAX_DIMENSION:
@@ -45,13 +46,17 @@ class Problem:
             raise ValueError(f"the optimum must be a finite number or None, not {self.optimum}")
         if self.tolerance is not None and not 0 < self.tolerance < np.inf:
             raise ValueError(f"the tolerance must be above 0 or None, not {self.tolerance}")
+        if self.budget is not None:
+            check_counts(1, budget=self.budget)
 
 
 @cache
-def bbob(function: int) -> Problem:
-    """COCO's noiseless function of this number, in the dimension that the paper gives it."""
+def bbob(function: int, dimension: int | None = None, instance: int = 1) -> Problem:
+    """COCO's noiseless function of this number, by default in the dimension of the paper."""
+    import cocoex  # here, since `minimize` has no use for it
+
     if function not in _DIMENSIONS:
         raise ValueError(f"the BBOB functions are numbered 1 to 24, not {function!r}")
-    dimension = _DIMENSIONS[function]
-    coco = cocoex.BareProblem("bbob", function, dimension, _INSTANCE)
+    dimension = dimension or _DIMENSIONS[function]
+    coco = cocoex.BareProblem("bbob", function, dimension, instance)
     return Problem(f"f{function}", dimension, coco, coco.best_value(), _COCO_PRECISION)

@@ -1,17 +1,51 @@
 """Running a controller: many episodes in lockstep, so that it decides for all of them at once."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qmamba.actions import FEATURES, choices
-from qmamba.controller import Actor, Controller
+from qmamba.actions import FEATURES, Actor, choices
 from qmamba.evolution.episode import Episode
+from qmamba.evolution.shade import ShadeEpisode
 from qmamba.problems import Problem
 from qmamba.trajectories import Trajectories
 
 MAX_GENERATIONS = 1_000_000
+MIN_POPULATION, MAX_POPULATION = 4, 10_000
+
+
+class CanAct(Protocol):
+    """A `Controller`, or the default one, which does without torch."""
+
+    algorithm: str
+
+    def actor(self, episodes: int, generations: int, rng: np.random.Generator) -> Actor: ...
+
+
+def new_episode(
+    algorithm: str,
+    problem: Problem,
+    seed: int,
+    generations: int,
+    population: int | None = None,
+    start: NDArray[np.float64] | None = None,
+) -> Episode | ShadeEpisode:
+    """For `shade`, `generations` counts the decisions. `start` is the first point evaluated."""
+    choices(algorithm)
+    if not 1 <= generations <= MAX_GENERATIONS:
+        raise ValueError(f"generations must be 1 to {MAX_GENERATIONS}, not {generations}")
+    if population is not None:
+        if algorithm != "alg0":
+            raise ValueError(f"only alg0's population can be fixed, not {algorithm}'s")
+        if not MIN_POPULATION <= population <= MAX_POPULATION:
+            raise ValueError(
+                f"the population must be {MIN_POPULATION} to {MAX_POPULATION}, not {population}"
+            )
+    if algorithm == "shade":
+        return ShadeEpisode(problem, seed, generations, start)
+    return Episode(algorithm, problem, seed, generations, population, start)
 
 
 class Episodes:
@@ -26,8 +60,6 @@ class Episodes:
         *,
         population: int | None = None,
     ) -> None:
-        if not 1 <= generations <= MAX_GENERATIONS:
-            raise ValueError(f"generations must be 1 to {MAX_GENERATIONS}, not {generations}")
         if len(problems) != len(seeds) or not len(seeds):
             raise ValueError(
                 f"there must be a seed for each problem, and at least one, "
@@ -37,7 +69,7 @@ class Episodes:
             raise ValueError(f"a seed must not be negative, as {min(seeds)} is")
         self._choices = np.array(choices(algorithm), np.uint64)
         self._episodes = [
-            Episode(algorithm, problem, seed, generations, population)
+            new_episode(algorithm, problem, seed, generations, population)
             for problem, seed in zip(problems, seeds, strict=True)
         ]
         self._generations, self._generation = generations, 0
@@ -95,14 +127,14 @@ class Episodes:
         return [episode.progress.evaluations for episode in self._episodes]
 
 
-def actor_for(controller: Controller, seeds: Sequence[int], generations: int) -> Actor:
+def actor_for(controller: CanAct, seeds: Sequence[int], generations: int) -> Actor:
     """The controller's actor, with chance that is fixed by the seeds but shared by no episode."""
     entropy = np.random.SeedSequence([int(seed) for seed in seeds], spawn_key=(1,))
     return controller.actor(len(seeds), generations, np.random.default_rng(entropy))
 
 
 def rollout(
-    controller: Controller,
+    controller: CanAct,
     problems: Sequence[Problem],
     seeds: Sequence[int],
     generations: int,

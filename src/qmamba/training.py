@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from qmamba.actions import choices
+from qmamba.actions import SHADE_DECISIONS, USUAL_GENERATIONS, choices
 from qmamba.arguments import MOST_DECISIONS, check_counts
 from qmamba.controller import Controller
 from qmamba.controls import RandomControl
@@ -25,7 +25,7 @@ def train(
     problems: Sequence[Problem] | None = None,
     validation: Sequence[Problem] | None = None,
     *,
-    generations: int = 50,
+    generations: int | None = None,
     teacher_episodes: int = 1500,
     trajectories: int = 2000,
     updates: int = 1000,
@@ -43,6 +43,8 @@ def train(
     kept under `folder`, by default `qmamba` in the user's cache folder.
     """
     choices(algorithm)
+    if generations is None:
+        generations = SHADE_DECISIONS if algorithm == "shade" else USUAL_GENERATIONS
     torch.zeros(1, device=device)  # a wrong device fails now, not after the teachers' training
     check_counts(0, seed=seed)
     check_counts(1, generations=generations, teacher_episodes=teacher_episodes)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qmamba.actions import choices
 from qmamba.evolution import genetic, restart, sampling, survival
 from qmamba.evolution.differential import (
     ANY,
@@ -22,8 +21,6 @@ from qmamba.evolution.differential import (
 )
 from qmamba.evolution.population import Points, Population
 from qmamba.evolution.repair import CLIP, HALVE, MIRROR, repair
-
-MIN_POPULATION, MAX_POPULATION = 4, 10_000
 
 # By the names of qmamba.actions: a number in [0, 1], or the index of a choice.
 Settings = dict[str, Any]
@@ -63,17 +60,15 @@ class Design:
     overwrites_at_random: bool = False
     splits_by_distance: bool = False  # from the first point, rather than at random
 
+    def generations_for(self, evaluations: int) -> int:
+        """As many as this budget pays for, if every child is evaluated."""
+        first = sum(island.first_size for island in self.islands)
+        usual = sum(island.size(k / 100) for island in self.islands for k in range(100)) / 100
+        return max(1, int((evaluations - first) / usual))
+
 
 def design(algorithm: str, population: int | None = None) -> Design:
     """A new one for each episode, since restart rules remember. `population` fixes Alg0's size."""
-    choices(algorithm)
-    if population is not None:
-        if algorithm != "alg0":
-            raise ValueError(f"only alg0's population can be fixed, not {algorithm}'s")
-        if not MIN_POPULATION <= population <= MAX_POPULATION:
-            raise ValueError(
-                f"the population must be {MIN_POPULATION} to {MAX_POPULATION}, not {population}"
-            )
     if algorithm == "alg0":
         island = Island(population or 100, population or 10, _alg0, survival.crowding)
         return Design((island,), sampling.uniform, archive_size=200)

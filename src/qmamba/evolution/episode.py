@@ -1,8 +1,9 @@
 """One run of an algorithm on a problem, a generation at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qmamba.actions import BINS, PARAMETERS
 from qmamba.evolution.algorithms import Settings, Sources, design
@@ -21,6 +22,7 @@ class Episode:
         seed: int,
         generations: int,
         population: int | None = None,
+        start: NDArray[np.float64] | None = None,
     ) -> None:
         self._design = design(algorithm, population)
         self._parameters = PARAMETERS[algorithm]
@@ -29,14 +31,14 @@ class Episode:
         self._generation = self._stalled = 0
         overwriter = self._rng if self._design.overwrites_at_random else None
         self.archive = Archive(self._design.archive_size, problem.dimension, overwriter)
-        self.progress = Progress(problem)
-        self.populations = self._first_populations()
+        self.progress = Progress(problem, problem.budget)
+        self.populations = self._first_populations(start)
 
     def state(self) -> tuple[float, ...]:
         everyone = union(self.populations)
         return features(everyone, self.progress, self._generation, self._generations, self._stalled)
 
-    def step(self, bins: Sequence[int]) -> float:
+    def step(self, bins: Sequence[int], each_generation: Callable[[], None] | None = None) -> float:
         """Runs one generation with these bins, and returns its reward."""
         settings: Settings = {
             name: chosen / (BINS - 1) if count == BINS else chosen
@@ -49,15 +51,19 @@ class Episode:
             self._share([settings[f"cm_{k + 1}"] for k in range(len(self.populations))])
         self._restart_and_shrink()
         self._stalled = 0 if self.progress.best_cost < best_before else self._stalled + 1
+        if each_generation:
+            each_generation()
         return self.progress.score - score_before
 
-    def _sample(self, count: int) -> Population:
-        dimension = self.progress.problem.dimension
-        return self.progress.evaluate(self._design.sample(count, dimension, self._rng))
+    def _sample(self, count: int, start: NDArray[np.float64] | None = None) -> Population:
+        points = self._design.sample(count, self.progress.problem.dimension, self._rng)
+        if start is not None:
+            points[0] = start
+        return self.progress.evaluate(points)
 
-    def _first_populations(self) -> list[Population]:
+    def _first_populations(self, start: NDArray[np.float64] | None) -> list[Population]:
         ends = np.cumsum([island.first_size for island in self._design.islands])
-        everyone = self._sample(int(ends[-1]))
+        everyone = self._sample(int(ends[-1]), start)
         if self._design.splits_by_distance:
             distances = np.linalg.norm(everyone.points - everyone.points[0], axis=1)
             order = distances.argsort(kind="stable")

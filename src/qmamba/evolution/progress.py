@@ -1,5 +1,6 @@
 """How far an episode has come: its best point, and the reward for improving on it."""
 
+import sys
 from math import inf
 
 import numpy as np
@@ -16,8 +17,9 @@ _RELATIVE_TOLERANCE = 1e-12
 class Progress:
     """Every evaluation of an episode goes through here."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, budget: int | None = None) -> None:
         self.problem = problem
+        self.budget = budget or sys.maxsize
         self.evaluations = 0
         self.best_cost = inf  # until an evaluation succeeds
         self.best_point = np.zeros(problem.dimension)
@@ -25,6 +27,12 @@ class Progress:
         self.first_best = self.first_median = self.first_worst = inf
 
     def evaluate(self, points: Points) -> Population:
+        """Points beyond the budget are not evaluated, and count as failures."""
+        if (left := self.left) < len(points):
+            costs = np.full(len(points), inf)
+            if left:
+                costs[:left] = self.evaluate(points[:left]).costs
+            return Population(points, costs)
         # Copies both ways, since an objective may write to its argument or reuse its result.
         costs = as_costs(self.problem.evaluate(points.copy()), len(points), self.problem.name)
         self.evaluations += len(points)
@@ -57,27 +65,48 @@ class Progress:
         return self.problem.tolerance or _RELATIVE_TOLERANCE * min(abs(cost), spread)
 
     @property
+    def left(self) -> int:
+        """Evaluations."""
+        return self.budget - self.evaluations
+
+    @property
     def error(self) -> float:
         """The best cost, less the optimum where that is known."""
         optimum = self.problem.optimum
         return self.best_cost if optimum is None else max(self.best_cost - optimum, 0.0)
 
     @property
-    def score(self) -> float:
-        """Rises from 0 towards 1. A generation's reward is its rise in that generation.
+    def solved(self) -> bool:
+        optimum, tolerance = self.problem.optimum, self.problem.tolerance
+        return optimum is not None and self.best_cost <= optimum + (tolerance or 0)
 
-        With a known optimum it is the paper's Perf. Otherwise the optimum is taken to lie as far
-        below the best cost as the first population's best lay below its median, so that neither
-        the costs' sign nor their unit matters.
-        """
+    @property
+    def score(self) -> float:
+        """Rises from 0 towards 1. With a known optimum it is the paper's Perf."""
         if self.best_cost == self.first_best:
             return 0.0
-        gained = self.first_best / 2 - self.best_cost / 2  # halves, which cannot overflow
+        gained, rest = self._gained_and_rest()
+        return gained / (gained + rest) if rest else 1.0
+
+    @property
+    def remaining(self) -> float:
+        """1 − score, with its digits kept down to the tolerance."""
+        if self.best_cost == self.first_best:
+            return 1.0
+        gained, rest = self._gained_and_rest()
+        rest = max(rest, (self.problem.tolerance or _RELATIVE_TOLERANCE * gained) / 2)
+        return rest / (gained + rest) if rest else 1.0
+
+    def _gained_and_rest(self) -> tuple[float, float]:
+        """In halves, which cannot overflow.
+
+        An unknown optimum is taken to lie as far below the best cost as the first population's
+        best lay below its median, so that neither the costs' sign nor their unit matters.
+        """
+        gained = self.first_best / 2 - self.best_cost / 2
         if self.problem.optimum is None:
-            left = self.first_median / 2 - self.first_best / 2
-        else:
-            left = self.error / 2
-        return gained / (gained + left) if left else 1.0
+            return gained, self.first_median / 2 - self.first_best / 2
+        return gained, self.error / 2
 
 
 @njit(cache=True)
