@@ -1,18 +1,13 @@
 """What every controller has in common, learned or not."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from qmamba.actions import choices
-
-# Called once a generation, for episodes that advance together, with their states (episodes, 9)
-# and the rewards of the generation before (episodes,). Returns their bins (episodes, K).
-Actor = Callable[[NDArray[np.float32], NDArray[np.float32]], NDArray[np.int64]]
+from qmamba.actions import Actor, choices
 
 
 class Controller(nn.Module, ABC):

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from qmamba.controller import Actor, Controller
+from qmamba.actions import Actor
+from qmamba.controller import Controller
 from qmamba.online.policy import Policy
 from qmamba.online.policy_gradient import Experience, Trainer
 from qmamba.problems import Problem

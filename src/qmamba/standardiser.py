@@ -4,14 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from qmamba.actions import FEATURES
-
-_SPREADS = (True, True, True, False, False, True, True, True, False)
-_FLOOR = 1e-6  # under the logarithm
+from qmamba.scaling import FLOOR, LEAST_VARIANCE, LIMIT, LOGGED
 
 
 class Standardiser(nn.Module):
-    """The spreads, which shrink by orders of magnitude, become logarithms first."""
-
     seen: Tensor
     moments: Tensor
     spreads: Tensor
@@ -20,12 +16,12 @@ class Standardiser(nn.Module):
         super().__init__()
         self.register_buffer("seen", torch.zeros((), dtype=torch.int64))
         self.register_buffer("moments", torch.tensor([[0.0] * FEATURES, [1.0] * FEATURES]))
-        self.register_buffer("spreads", torch.tensor(_SPREADS), persistent=False)
+        self.register_buffer("spreads", torch.tensor(LOGGED), persistent=False)
 
     def forward(self, states: Tensor) -> Tensor:
         mean, square = self.moments
-        deviation = (square - mean**2).clamp(min=1e-2).sqrt()
-        return ((self._logged(states) - mean) / deviation).clamp(-5, 5)
+        deviation = (square - mean**2).clamp(min=LEAST_VARIANCE).sqrt()
+        return ((self._logged(states) - mean) / deviation).clamp(-LIMIT, LIMIT)
 
     def observe(self, states: Tensor) -> None:
         """Adds these states to the moments."""
@@ -35,4 +31,4 @@ class Standardiser(nn.Module):
         self.moments += (moments - self.moments) * (len(rows) / self.seen)
 
     def _logged(self, states: Tensor) -> Tensor:
-        return torch.where(self.spreads, (states + _FLOOR).log(), states)
+        return torch.where(self.spreads, (states + FLOOR).log(), states)

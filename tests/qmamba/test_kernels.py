@@ -4,6 +4,7 @@ import ast
 from pathlib import Path
 
 import qmamba
+from qmamba.compiled import block, vectors
 
 ROOT = Path(qmamba.__file__).parent
 
@@ -14,7 +15,7 @@ def names_in(nodes):
 
 def foreign_names(source):
     """What a file's kernels read from our other files, directly or through its own constants."""
-    tree, foreign, compilers, found = ast.parse(source), set(), {"njit"}, set()
+    tree, foreign, compilers, found = ast.parse(source), set(), {"njit", "kernel", "inlined"}, set()
     for node in tree.body:
         if isinstance(node, ast.ImportFrom) and node.module.startswith("qmamba"):
             foreign |= {alias.asname or alias.name for alias in node.names}
@@ -38,4 +39,17 @@ def kernel(x): return x % WIDTH - BOUND
 """
     assert foreign_names(stale) == {"BOUND", "WIDTH"}
     for path in ROOT.rglob("*.py"):
-        assert not foreign_names(path.read_text()), path
+        source = path.read_text()
+        if path.parent.name == "compiled":  # whose kernels are renewed with the whole folder
+            source = source.replace("from qmamba.compiled", "from folder")
+        assert not foreign_names(source), path
+
+
+def test_an_edit_anywhere_in_their_folder_renames_the_block_kernels(monkeypatch):
+    def cached_as():
+        return vectors.kernel(lambda: 0)._cache._impl.filename_base
+
+    assert Path(block.__file__).read_bytes() in vectors._SOURCES
+    before = cached_as()
+    monkeypatch.setattr(vectors, "_SOURCES", vectors._SOURCES + b"\n")
+    assert cached_as() != before

@@ -5,8 +5,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from qmamba.actions import BINS, FEATURES
-from qmamba.controller import Actor
+from qmamba.actions import BINS, FEATURES, Actor
 from qmamba.offline.learner import Backbone, Learner, taken
 
 TARGET_RETURN = 1.0

@@ -24,6 +24,7 @@ WEIGHT_DECAY = 0.01
 BETAS = (0.9, 0.99)
 MAX_GRADIENT_NORM = 1.0
 AVERAGING = 4  # a checkpoint is a running mean of the weights, mostly of the last 1/4 of them
+TOKENS_AT_ONCE = 16_000
 
 
 class Backbone(Protocol):
@@ -36,6 +37,7 @@ class Backbone(Protocol):
 
 class Learner(Controller):
     bin_mask: Tensor  # (K, BINS): minus infinity at the bins that a parameter does not have
+    loss_is_a_mean = True  # over the trajectories, so that a batch may be taken in pieces
 
     def __init__(self, algorithm: str) -> None:
         super().__init__(algorithm)
@@ -90,9 +92,8 @@ def fit(
     def steps(done: int) -> Iterator[bool]:
         batches = _batches(len(data), batch_size, np.random.default_rng(seed))
         for update, rows in enumerate(islice(batches, done, updates), done + 1):
-            parts = data.states[rows], data.actions[rows].astype(np.int64), data.rewards[rows]
             optimizer.zero_grad()
-            learner.loss(*(torch.as_tensor(part, device=device) for part in parts)).backward()
+            _add_gradient(learner, data, rows)
             # Q can grow until it overflows, above all at λ = 0. The weights then stay as they are.
             if nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM).isfinite():
                 optimizer.step()
@@ -103,6 +104,17 @@ def fit(
     return Training(
         steps, lambda: average, {"learner": learner, "average": average, "optimizer": optimizer}
     )
+
+
+def _add_gradient(learner: Learner, data: Trajectories, rows: NDArray[np.int64]) -> None:
+    """On a CPU, a few trajectories at a time, so that their activations stay in its cache."""
+    device, pieces = learner.bin_mask.device, 1
+    if device.type == "cpu" and learner.loss_is_a_mean:
+        pieces = min(len(rows), -(-len(rows) * data.actions[0].size // TOKENS_AT_ONCE))
+    for piece in np.array_split(rows, pieces):
+        parts = data.states[piece], data.actions[piece].astype(np.int64), data.rewards[piece]
+        loss = learner.loss(*(torch.as_tensor(part, device=device) for part in parts))
+        (loss * (len(piece) / len(rows))).backward()
 
 
 def _batches(count: int, size: int, rng: np.random.Generator) -> Iterator[NDArray[np.int64]]:

@@ -5,19 +5,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from qmamba.actions import BINS, FEATURES
-from qmamba.controller import Actor
+from qmamba.actions import BINS, FEATURES, TOKEN_BITS, Actor
 from qmamba.offline.learner import DISCOUNT, Backbone, Learner, next_values, taken
 from qmamba.trajectories import Trajectories
 
-BITS = 5
-START = 2**BITS - 1  # the token 11111, which opens every generation
-TOKEN_WIDTH = FEATURES + BITS
+START = 2**TOKEN_BITS - 1  # the token 11111, which opens every generation
+_DIGITS = (torch.arange(START + 1)[:, None] >> torch.arange(TOKEN_BITS).flip(0) & 1).float()
 
 
 def binary(bins: Tensor) -> Tensor:
     """Most significant digit first."""
-    return (bins[..., None] >> torch.arange(BITS - 1, -1, -1, device=bins.device) & 1).float()
+    return nn.functional.embedding(bins, _DIGITS.to(bins.device))
 
 
 class DecomposedQ(Learner):
@@ -91,5 +89,5 @@ def loss_terms(
     chosen = taken(q, actions)
     within = chosen[..., :-1] - best[..., 1:]
     last = chosen[..., -1] - rewards - DISCOUNT * next_values(best[..., 0])
-    untaken = (q.square().sum(-1) - chosen.square()).mean() / (BINS - 1)
+    untaken = (q.flatten() @ q.flatten() / chosen.numel() - chosen.square().mean()) / (BINS - 1)
     return within.square().mean(), last.square().mean(), untaken

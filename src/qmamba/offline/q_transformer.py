@@ -2,8 +2,9 @@
 
 from torch import nn
 
+from qmamba.actions import TOKEN_WIDTH
 from qmamba.offline.attention import WIDTH, Attention
-from qmamba.offline.q_learning import TOKEN_WIDTH, DecomposedQ
+from qmamba.offline.q_learning import DecomposedQ
 
 
 class QTransformer(DecomposedQ):

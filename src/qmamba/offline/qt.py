@@ -10,6 +10,8 @@ Q_WEIGHT = 100.0  # η; 50 and 200 did best on the validation functions, of 1, 1
 
 
 class QT(CriticGuided):
+    loss_is_a_mean = False  # the gain is scaled by the whole batch's Q
+
     def loss(self, states: Tensor, actions: Tensor, rewards: Tensor) -> Tensor:
         value, advantages = self.critic(self.standardised(states))
         policy = self(returns_to_go(rewards), states, actions)

@@ -10,8 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from qmamba.actions import BINS
-from qmamba.controller import Actor, Controller
+from qmamba.actions import BINS, Actor
+from qmamba.controller import Controller
 from qmamba.standardiser import Standardiser
 
 _MOST_DEVIATION = 0.7

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from qmamba.actions import BINS, FEATURES, choices
+from qmamba.offline import learner as learner_module
 from qmamba.offline.imitation import Imitator, returns_to_go
 from qmamba.offline.learner import DISCOUNT
 from qmamba.offline.q_learning import START, binary, loss_terms
@@ -179,6 +180,18 @@ def test_the_loss_keeps_to_the_learners_device(method):
     parts = data.states, data.actions.astype(int), data.rewards
     learner.loss(*(torch.as_tensor(part, device="meta") for part in parts)).backward()
     assert all(weight.grad.is_meta for weight in learner.parameters())
+
+
+@pytest.mark.parametrize("method", OFFLINE)
+def test_a_batch_in_pieces_gives_the_whole_batchs_gradient(method, monkeypatch):
+    def gradient():
+        model = scrambled(method, "alg0").requires_grad_()
+        learner_module._add_gradient(model, noise("alg0", 7, 4), np.arange(7))
+        return [weight.grad for weight in model.parameters()]
+
+    whole = gradient()
+    monkeypatch.setattr(learner_module, "TOKENS_AT_ONCE", 30)
+    torch.testing.assert_close(gradient(), whole)
 
 
 def test_a_loss_that_overflows_leaves_the_weights_finite():

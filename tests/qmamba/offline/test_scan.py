@@ -7,7 +7,7 @@ from qmamba.offline import scan
 from qmamba.offline.attention import Attention
 from qmamba.offline.mamba import STATE_SIZE, WINDOW, Mamba
 
-SHAPES = [(1, 1, 1, 1), (2, 2, 3, 5), (3, 7, 4, 32), (2, 64, 5, 33), (5, 37, 28, 32)]
+SHAPES = [(1, 1, 1), (2, 2, 3), (3, 7, 4), (2, 64, 5), (1, 97, 2), (5, 37, 28)]
 
 
 def plain_loop(x, delta, a, b, c):
@@ -19,7 +19,7 @@ def plain_loop(x, delta, a, b, c):
     return torch.stack(ys, 1)
 
 
-def inputs(batch, length, channels, size):
+def inputs(batch, length, channels, size=STATE_SIZE):
     rng = np.random.default_rng([batch, length, channels, size])
     return [
         rng.normal(size=(batch, length, channels)),
@@ -38,15 +38,37 @@ def values_and_gradients(function, arrays, dtype):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("function", [scan.selective_scan, scan.parallel_scan])
-def test_values_and_gradients_equal_a_plain_loop(function, shape, monkeypatch):
+def test_values_and_gradients_equal_a_plain_loop(shape, monkeypatch):
     monkeypatch.setattr(scan, "STATES_AT_ONCE", 70_000)  # splits the last shape's batch
     arrays = inputs(*shape)
     expected = values_and_gradients(plain_loop, arrays, torch.float64)
     for ours, exact in zip(
-        values_and_gradients(function, arrays, torch.float32), expected, strict=True
+        values_and_gradients(scan.selective_scan, arrays, torch.float32), expected, strict=True
     ):
         assert (ours - exact).abs().max() <= 2e-5 * exact.abs().max() + 1e-12
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (2, 3, 14), (3, 32, 16), (2, 97, 14), (1, 700, 5)])
+@pytest.mark.parametrize("spread", [0.1, 1.5])  # the larger saturates every activation function
+def test_the_compiled_block_and_its_gradients_equal_torchs(shape, spread):
+    torch.manual_seed(0)
+    block, tokens, upstream = Mamba(shape[2]), torch.randn(shape), torch.randn(shape)
+    for weight in block.parameters():
+        weight.data += spread * torch.randn_like(weight)
+
+    def results(function, tokens):
+        out = function(tokens.requires_grad_())
+        return [
+            out,
+            *torch.autograd.grad(
+                (out * upstream).sum(), [tokens, *block.parameters()], materialize_grads=True
+            ),
+        ]
+
+    for ours, exact in zip(
+        results(block, tokens), results(block.double().in_torch, tokens.double()), strict=True
+    ):
+        assert (ours - exact).abs().max() <= 1e-4 * exact.abs().max() + 1e-7
 
 
 def test_the_block_equals_an_independent_mamba():
