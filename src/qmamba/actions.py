@@ -17,7 +17,7 @@ Actor = Callable[[NDArray[np.float32], NDArray[np.float32]], NDArray[np.int64]]
 _PAIRINGS = _REPAIRS = 5
 _INDICES = 3  # the distribution index of SBX and of polynomial mutation: 1, 2 or 3
 
-# Each algorithm's parameters in the order of acting, with the number of bins that each may use.
+# The paper's algorithms: their parameters in the order of acting, and the bins that each may use.
 PARAMETERS: dict[str, dict[str, int]] = {
     "alg0": {"F1": BINS, "F2": BINS, "Cr": BINS},
     "alg1": {
@@ -50,8 +50,10 @@ PARAMETERS: dict[str, dict[str, int]] = {
         "cm_3": 4,
         "cm_4": 4,
     },
-    # Ours, and no part of the paper.
-    "shade": dict.fromkeys(["size", "elite", "F", "Cr", "rotated", "archived"], BINS),
+}
+# With our own algorithm, which is no part of the paper.
+ALGORITHMS = PARAMETERS | {
+    "shade": dict.fromkeys(["size", "elite", "F", "Cr", "rotated", "archived"], BINS)
 }
 
 USUAL_GENERATIONS = 50
@@ -59,6 +61,6 @@ SHADE_DECISIONS = 20  # in an episode of `shade`; the other algorithms take one 
 
 
 def choices(algorithm: str) -> tuple[int, ...]:
-    if algorithm not in PARAMETERS:
-        raise ValueError(f"algorithm {algorithm!r} is none of {', '.join(PARAMETERS)}")
-    return tuple(PARAMETERS[algorithm].values())
+    if algorithm not in ALGORITHMS:
+        raise ValueError(f"algorithm {algorithm!r} is none of {', '.join(ALGORITHMS)}")
+    return tuple(ALGORITHMS[algorithm].values())

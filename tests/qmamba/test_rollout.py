@@ -5,14 +5,14 @@ import pytest
 import torch
 from scipy.optimize import minimize
 
-from qmamba.actions import PARAMETERS
+from qmamba.actions import ALGORITHMS, PARAMETERS
 from qmamba.controls import ConstantControl, RandomControl
 from qmamba.problems import TEST, TRAINING, VALIDATION, Problem, bbob
 from qmamba.rollout import Episodes, actor_for, rollout
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-every_algorithm = pytest.mark.parametrize("algorithm", PARAMETERS)
-the_papers = pytest.mark.parametrize("algorithm", ["alg0", "alg1", "alg2"])
+every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
+the_papers = pytest.mark.parametrize("algorithm", PARAMETERS)
 
 
 def sphere(points):

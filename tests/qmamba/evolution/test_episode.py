@@ -21,7 +21,7 @@ def test_pairwise_distance_is_scipys(shape, scale):
     assert mean_pairwise_distance(points) == pytest.approx(expected, rel=1e-5, abs=0)
 
 
-@pytest.mark.parametrize("algorithm", ["alg0", "alg1", "alg2"])
+@pytest.mark.parametrize("algorithm", PARAMETERS)
 def test_features_follow_their_definitions(algorithm):
     problem, seen = bbob(15), []
 
@@ -77,7 +77,7 @@ def test_alg1_starts_its_first_island_around_one_point():
     assert cdist(near[:1], near).max() < cdist(near[:1], far).min()
 
 
-@pytest.mark.parametrize("algorithm", ["alg0", "alg1", "alg2"])
+@pytest.mark.parametrize("algorithm", PARAMETERS)
 def test_every_bin_of_every_parameter_has_its_own_effect(algorithm):
     def outcome(bins):
         episode = Episode(algorithm, bbob(15), 0, 1000)
