@@ -121,30 +121,6 @@ def minimize(times: int, folder: Path) -> Rows:
         yield "a call in minimize", name, f"budget {budget}", (time.process_time() - began) / calls
 
 
-def resume(times: int, folder: Path) -> Rows:
-    """From opening a journal to having the next trial."""
-    trials, f = TRIALS * times, drifting()
-    ours = partial(tobyqa.Optimizer, SPACE, trials + 1, journal=folder / "ours.jsonl")
-    with ours() as optimizer:
-        optimizer.run(
-            lambda params: f(np.array([*params.values()])), after=lambda: optimizer.remaining == 1
-        )
-    yield "resume", "tobyqa", f"{trials} trials", median_seconds(lambda: ours().ask())
-
-    def theirs(sampler: type) -> optuna.Study:
-        file = optuna.storages.journal.JournalFileBackend(str(folder / "theirs.jsonl"))
-        storage = optuna.storages.JournalStorage(file)
-        return optuna.create_study(
-            storage=storage, study_name="s", sampler=sampler(seed=0), load_if_exists=True
-        )
-
-    optimize(theirs(optuna.samplers.RandomSampler), trials)
-    space = dict.fromkeys(NAMES, optuna.distributions.FloatDistribution(-LIMIT, LIMIT))
-    for name, sampler in ("TPE", optuna.samplers.TPESampler), ("GP", optuna.samplers.GPSampler):
-        spent = median_seconds(lambda sampler=sampler: theirs(sampler).ask(dict(space)))
-        yield "resume", f"Optuna {name}", f"{trials} trials", spent
-
-
 def cpu_preset(**changes: Any) -> Config:
     return resolve({"preset": "cpu", **changes}, ROOT / "config" / "presets")[0]
 
@@ -196,7 +172,6 @@ PARTS = {
         ask_and_tell,
         samplers,
         minimize,
-        resume,
         stage1,
         stage2,
         statistics,

@@ -22,6 +22,8 @@ from tobyqa.summary import Summary
 from tobyqa.tables import read_table
 from tobyqa.trial import Result, Trial, as_result
 
+GOALS = ("final", "track")
+
 logger = logging.getLogger("tobyqa")
 
 
@@ -36,6 +38,7 @@ class Optimizer:
 
     budget: how many trials may be asked for, over all sessions of a journal; None for no end.
     start: values for the first trial; a parameter left out starts in the middle of its range.
+    goal: "final" if only the answer counts; "track" if each trial's own result does.
     journal: a file that records every trial. Opening it again resumes the run.
     assume: what earlier trials used for parameters that they do not give.
     rules: "adaptive", "trust-region", "cubic" or a Rules subclass, which gets the `options`.
@@ -51,6 +54,7 @@ class Optimizer:
         *,
         start: Mapping[str, Any] | None = None,
         maximize: bool = False,
+        goal: str = "final",
         journal: str | os.PathLike[str] | None = None,
         assume: Mapping[str, Any] | None = None,
         progress: bool = False,
@@ -60,6 +64,9 @@ class Optimizer:
         space = space if isinstance(space, Space) else NamedSpace(space, start)
         self.budget = None if budget is None else whole_number("budget", budget, least=1)
         seed = None if seed is None else whole_number("seed", seed, least=0)
+        if goal not in GOALS:
+            raise ValueError(f"goal must be one of {GOALS}, not {goal!r}")
+        options |= {} if goal == "final" else {"goal": goal}  # which all rules have unasked
         kind, assumed = rules_class(rules, options), _assumed(space, assume)
         plan = Plan(space, kind, options, horizon(self.budget, 0), seed, bool(maximize))
         self._study: Study

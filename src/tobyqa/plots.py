@@ -82,6 +82,7 @@ def _draw_curve(axes: Axes, kind: Parameter, curve: Curve, tried: list[object]) 
     rug = [place(value) for value in tried if kind.holds(value)]  # type: ignore[arg-type]
     edge = axes.get_xaxis_transform()
     axes.plot(rug, np.full(len(rug), 0.03), "|", c=GREY, transform=edge, label="trials")
+    axes.margins(y=0.12)  # room for the marks of the trials
     if isinstance(kind, Listed):
         ticks = places[:: math.ceil(len(places) / MOST_TICKS)]
         labels = [kind.titles[int(tick)][:16] for tick in ticks]

@@ -47,6 +47,15 @@ class Summary:
             )
         return self.params
 
+    @property
+    def has_model(self) -> bool:
+        """Whether `predict`, `gain` and `importance` can answer."""
+        try:
+            self._insight().model.predict(self._insight().space.start_point[None])
+        except RuntimeError:  # some rules fit their model only now
+            return False
+        return True
+
     def predict(self, params: Mapping[str, Any]) -> Prediction:
         """What these parameters are expected to give now."""
         return self._insight().predict(params)
@@ -115,7 +124,7 @@ class Summary:
         )
 
     def _model_lines(self) -> list[str]:
-        if self.insight is None or not len(self.insight.space.lower):
+        if not self.has_model or not len(self._insight().space.lower):
             return []
         low, high = self.gain.interval
         ranked = sorted(self.importance.items(), key=lambda pair: -pair[1])[:SHOWN_PARAMETERS]
@@ -127,8 +136,8 @@ class Summary:
     def _insight(self) -> Insight:
         if self.insight is None:
             raise RuntimeError(
-                "there is no model to ask: the default rules have one after a few trials, "
-                "and the published rules keep none of the whole space"
+                "there is no model of the whole space: the default rules need a few trials and "
+                "bounds on every coordinate for one, and the published rules keep none"
             )
         return self.insight
 

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from tobyqa.clock import Time
+from tobyqa.optimizer import GOALS
 from tobyqa.tables import parse_time
 
 NEGATIVE = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
@@ -47,6 +49,9 @@ def _parser() -> argparse.ArgumentParser:
         study.add_argument("--space", type=Path, help="a TOML file, with a table per parameter")
         study.add_argument("--budget", type=int, help="trials in all; by default there is no end")
         study.add_argument("--maximize", action="store_true", help="larger values are better")
+        study.add_argument(
+            "--goal", choices=GOALS, help="what counts: the final answer (default), or every trial"
+        )
         study.add_argument("--seed", type=int, default=0, help="of a new study; 0 by default")
     ask.add_argument(
         "--lease",
@@ -57,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     tell.add_argument("number", type=int, help="as `ask` printed it")
     tell.add_argument("value", type=float, help="nan for a failure")
-    tell.add_argument("--time", type=parse_time, help="a number, or such as 2025-03-01T12:00")
+    tell.add_argument("--time", type=_time, help="a number, or such as 2025-03-01T12:00")
     tell.add_argument(
         "--constraint",
         type=_constraint,
@@ -81,6 +86,13 @@ def _constraint(text: str) -> tuple[str, float]:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not like latency=-3.5")
+
+
+def _time(text: str) -> Time:
+    try:
+        return parse_time(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _positive(text: str) -> int:

@@ -4,6 +4,7 @@ import gc
 import json
 import logging
 import math
+import os
 import sys
 import warnings
 from argparse import Namespace
@@ -46,6 +47,9 @@ def main(words: Sequence[str] | None = None) -> int:
     except BudgetExhaustedError:
         print("tobyqa: the budget is spent; raise --budget to go on", file=sys.stderr)
         return SPENT
+    except BrokenPipeError:  # as with `tobyqa show | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return REFUSED
     except (ValueError, OSError, ScriptError) as error:
         print(f"tobyqa: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return REFUSED
@@ -112,11 +116,13 @@ def _open(arguments: Namespace) -> Optimizer:
         if arguments.action != "show":
             raise ValueError(f"{path} was made with the rules {rules}, which only Python has")
         rules, options = "adaptive", {}
+    recorded_goal = options.pop("goal", "final")
     return Optimizer(
         space,
         journal.tally.budget if given.get("budget") is None else arguments.budget,
         given.get("seed", 0),
         maximize=given.get("maximize") or (bool(setup) and journal.tally.setups[0]["maximize"]),
+        goal=given.get("goal") or recorded_goal,
         journal=path,
         assume=assume,
         rules=rules,
@@ -125,7 +131,7 @@ def _open(arguments: Namespace) -> Optimizer:
 
 
 def _report(optimizer: Optimizer, as_json: bool) -> None:
-    trials, pending = optimizer.trials, [trial.number for trial in optimizer.pending]
+    trials, pending = optimizer.log, [trial.number for trial in optimizer.pending]
     summary = optimizer.summary() if optimizer.has_value else None
     if not as_json:
         print(summary or f"Nothing to recommend yet. Trials: {len(trials)}, none with a value")
@@ -137,7 +143,7 @@ def _report(optimizer: Optimizer, as_json: bool) -> None:
     record |= {"nearest": None, "gain": None, "gain_error": None, "importance": None}
     if summary and not summary.feasible:
         record |= {"params": None, "nearest": summary.params}
-    if summary and summary.insight:
+    if summary and summary.has_model:
         record |= {"gain": summary.gain.value, "gain_error": summary.gain.error}
         record["importance"] = summary.importance
     failed = sum(trial.failed for trial in trials)
