@@ -43,10 +43,11 @@ def run(table: Table, drift: str, seed: int, sampler: str, pruner: str) -> dict[
     rng, progress = np.random.default_rng(seed), np.linspace(0, 1, TRIALS)
     jumps = 0.25 * rng.standard_normal(TRIALS).cumsum()[np.arange(TRIALS) // 5]
     levels = {"none": 0 * progress, "rising": progress, "falling": -progress, "jumps": jumps}[drift]
-    splits = rng.integers(learning_curves.SPLITS, size=TRIALS)
+    shocks = rng.standard_normal(TRIALS)
 
     def objective(trial: optuna.Trial) -> float:
-        curve = table.repeats(params_of(AXES, trial))[splits[trial.number]]
+        one, other = table.repeats(params_of(AXES, trial))
+        curve = (one + other + shocks[trial.number] * (one - other)) / 2  # noise as measured
         for epoch, loss in enumerate((curve - best) / gap + levels[trial.number]):
             trial.report(loss, epoch)
             if epoch < EPOCHS - 1 and trial.should_prune():

@@ -42,6 +42,8 @@ def summarise(follower: Follower) -> Summary:
         and layout.space.holds(trial.params)
         and trial.params.keys() <= layout.parameters.keys()
     ]
+    if not measured:
+        raise RuntimeError("there is nothing to recommend: no trial in today's space has completed")
     tried = [(trial.params, finished[trial.number]) for trial in measured]
     if (answer := layout.whole_answer(summary.params, tried)) is None:
         summary, best = _from_best_trial(summary, measured, search.sign)

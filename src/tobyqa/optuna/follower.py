@@ -10,7 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from tobyqa.optuna.attributes import Proposal, constraints_of, proposal_text, stored_proposal
 from tobyqa.optuna.layout import Layout
-from tobyqa.optuna.reports import Curves
+from tobyqa.optuna.reports import Reports
 from tobyqa.optuna.structure import infer_structure
 from tobyqa.optuna.times import TimeOf, Times
 from tobyqa.rules.base import Rules
@@ -40,9 +40,10 @@ class Follower:
     def __init__(self, settings: Settings, maximize: bool, trials: Sequence[FrozenTrial]) -> None:
         self.settings, self.maximize = settings, maximize
         self.finished: dict[int, FrozenTrial] = {}  # those that suggested something
-        self.curves, self.times = Curves(), Times(settings.time)
+        self.times = Times(settings.time)
         self.layout: Layout | None = None
         self.search: Search | None = None
+        self.reports: Reports | None = None
         self._seen, self._watched = 0, list[int]()
         self._shown: dict[int, tuple[int, str]] = {}  # by running trials, when last placed
         self._foreseen = 0  # trials in a row that fitted the layout
@@ -110,13 +111,17 @@ class Follower:
             return
         changed = self._learn_space(trial)
         self.finished[trial.number] = trial
-        if trial.state == TrialState.COMPLETE:
-            self.curves.add(trial, self.times.elapsed(trial))
-        inferred = self._inferred_from
-        if changed or (inferred is not None and len(self.curves) >= max(REVISION * inferred, 2)):
+        if not changed:
+            self._note_reports(trial)
+        if changed or self._has_better_curves():
             self._start_search()
         else:
             self._tell(trial)
+
+    def _has_better_curves(self) -> bool:
+        if self.reports is None or self._inferred_from is None:
+            return False
+        return len(self.reports.completed) >= max(REVISION * self._inferred_from, 2)
 
     def _learn_space(self, trial: FrozenTrial) -> bool:
         """Whether the space has changed with this trial."""
@@ -137,8 +142,12 @@ class Follower:
         spent = self._planned = max(self.finished) + 1
         plan = Plan(self.layout.space, rules, options, self.settings.budget, seed, self.maximize)
         self.search, self._inferred_from, self._shown = Search(plan, spent), None, {}
-        for number in sorted(self.finished):
-            self._tell(self.finished[number])
+        self.reports = Reports(plan)
+        trials = [self.finished[number] for number in sorted(self.finished)]
+        for trial in trials:
+            self._note_reports(trial)
+        for trial in trials:
+            self._tell(trial)
 
     def _has_moved(self, trial: FrozenTrial) -> bool:
         """As `_place`, which is skipped while a running trial shows nothing new."""
@@ -163,16 +172,22 @@ class Follower:
         search.open(placed)
         return True
 
-    def _tell(self, trial: FrozenTrial) -> None:
-        search, number = self.search, trial.number
-        assert search is not None and self.layout is not None
+    def _note_reports(self, trial: FrozenTrial) -> None:
+        assert self.search and self.reports
         self._place(trial)
+        self.reports.add(trial, self.search.pending[trial.number], self.times.elapsed(trial))
+
+    def _tell(self, trial: FrozenTrial) -> None:
+        """Its reports must have been noted."""
+        search, number = self.search, trial.number
+        assert search and self.layout and self.reports
         value, error = math.nan, 0.0
         if trial.state == TrialState.COMPLETE and trial.value is not None:
             value = trial.value
         elif trial.state == TrialState.PRUNED and trial.intermediate_values:
-            value, error = self.curves.final_value(trial, self.times.elapsed(trial), search.sign)
-            self._inferred_from = min(self._inferred_from or len(self.curves), len(self.curves))
+            value, error = self.reports.final_value(trial)
+            if self._inferred_from is None:
+                self._inferred_from = len(self.reports.completed)
         if self.layout.is_outdated(trial):
             search.pending[number] = replace(search.pending[number], eligible=False)
             error = math.hypot(error, self._usual_difference())

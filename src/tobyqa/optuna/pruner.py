@@ -1,5 +1,6 @@
 """A pruner for Optuna that compares a trial with what the earlier ones would report now."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -9,12 +10,12 @@ from optuna.study import Study, StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from tobyqa.optuna.follower import Follower
-from tobyqa.optuna.reports import regress
 from tobyqa.optuna.sampler import TobyqaSampler
 from tobyqa.optuna.times import TimeOf
 
 DOUBT = 1.0  # standard errors of the drift that count in the running trial's favour
-SHARE_SPREAD = 0.5  # how much the drift of a report may differ from that of the final value
+ROUNDING = 1e-9  # of a report: the correction must not break a tie
+GROWTH = 1.2
 
 
 class TobyqaPruner(PercentilePruner):
@@ -39,23 +40,39 @@ class TobyqaPruner(PercentilePruner):
             percentile, n_startup_trials, n_warmup_steps, interval_steps, n_min_trials=n_min_trials
         )
         self._has_own_time, self._observer = time is not None, TobyqaSampler(time=time)
+        self._latest: tuple[object, dict[int, float]] = None, {}
 
     def prune(self, study: Study, trial: FrozenTrial) -> bool:
         completed = study.get_trials(deepcopy=False, states=(TrialState.COMPLETE,))
         step = trial.last_step
         if step is None or len(completed) < self._n_startup_trials or step < self._n_warmup_steps:
             return False
-        sampler = study.sampler
-        if self._has_own_time or not isinstance(sampler, TobyqaSampler):
-            sampler = self._observer
-        with sampler.following(study) as follower:
-            shifts = _shifts(follower, trial, step)
-        reports = [
-            _Reports({step: each.intermediate_values[step] + shifts.get(each.number, 0.0)})
-            for each in completed
-            if step in each.intermediate_values
-        ]
+        shifts = self._shifts(study, trial)
+        reports = []
+        for each in completed:
+            if (report := each.intermediate_values.get(step)) is not None:
+                shift = shifts.get(each.number, 0.0)
+                reports.append(
+                    _Reports({step: report + shift * (abs(shift) > ROUNDING * abs(report))})
+                )
         return super().prune(cast(Study, _View(study.direction, reports)), trial)
+
+    def _shifts(self, study: Study, trial: FrozenTrial) -> dict[int, float]:
+        """Worked out again only as the reports grow by a share, since there may be thousands."""
+        steps = [step for step in trial.intermediate_values if step >= self._n_warmup_steps]
+        key = (
+            study.study_name,
+            trial.number,
+            trial.datetime_start,
+            int(math.log(len(steps), GROWTH)),
+        )
+        if (latest := self._latest)[0] != key:
+            sampler = study.sampler
+            if self._has_own_time or not isinstance(sampler, TobyqaSampler):
+                sampler = self._observer
+            with sampler.following(study) as follower:
+                self._latest = latest = key, _shifts(follower, trial, min(steps), max(steps))
+        return latest[1]
 
 
 @dataclass(frozen=True)
@@ -74,24 +91,12 @@ class _View:
         return self.completed
 
 
-def _shifts(follower: Follower, trial: FrozenTrial, step: int) -> dict[int, float]:
+def _shifts(follower: Follower, trial: FrozenTrial, first: int, step: int) -> dict[int, float]:
     """For each finished trial, how much more it would report at this step if it ran now."""
-    search = follower.search
-    if search is None or not search.has_value:
+    if follower.reports is None:
         return {}
-    summary, numbers = search.summary(), [each.number for each in search.finished]
-    times = np.array([follower.times.elapsed(follower.finished[number]) for number in numbers])
-    now = follower.times.elapsed(trial)
-    drifted = summary.drift * (now - times.max()) - summary.offsets
-
-    # Early reports may feel more of the drift than final values do, or less.
-    curves, reports, finals = follower.curves.near(trial.number, step, search.sign)
-    share, by_number = 1.0, dict(zip(numbers, drifted.tolist(), strict=True))
-    if len(curves) > 2 and reports.std() > 0:
-        theirs = np.array([by_number[curve.number] for curve in curves])
-        inputs = np.column_stack([theirs, finals + theirs])
-        scale = max(1.0, reports.std() / (finals.std() or np.inf))
-        slopes = [SHARE_SPREAD * scale, scale]
-        share -= regress(inputs, reports - finals, slopes, reports.std()).slopes[0]
-    doubt = DOUBT * np.nan_to_num(summary.drift_error, posinf=0.0) * np.abs(now - times)
-    return dict(zip(numbers, (share * drifted + search.sign * doubt).tolist(), strict=True))
+    times = np.array([follower.times.elapsed(t) for t in (*follower.finished.values(), trial)])
+    levels, error = follower.reports.levels(first, step, times)
+    doubt = DOUBT * np.nan_to_num(error, posinf=0.0) * np.abs(times[-1] - times)
+    shifts = levels[-1] - levels + (-doubt if follower.maximize else doubt)
+    return dict(zip(follower.finished, shifts[:-1].tolist(), strict=True))

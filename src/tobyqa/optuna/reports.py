@@ -1,109 +1,142 @@
-"""What the completed trials show about the way from a report to the final value."""
+"""What the trials' intermediate reports show: their drift, and the way to the final value."""
 
 import math
-from bisect import bisect, insort
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 from tobyqa.arrays import Array
+from tobyqa.optuna.regression import Term, regress
 from tobyqa.outliers import credible
+from tobyqa.search import Pending, Plan, Search
+from tobyqa.summary import Summary
 
-NEIGHBOURS = 60  # the completed trials nearest in time, which keeps the cost flat
-NOISE_LEVELS = np.geomspace(1e-6, 2, 48)  # in spreads of the data
-CURVATURE = 0.5  # the misfit grows by this share for each spread beyond the completed reports
+NEIGHBOURS = 40  # the completed trials nearest in time, which keeps the cost flat
+LIKELY, UNLIKELY, RARE = 0.5, 0.1, 0.01  # prior chances of the terms
+EXACT, CONVINCING = 1e-4, 4  # an error so small, from so many completed trials, is none
+CURVATURE = 0.5  # the variance grows by this share for each spread beyond the completed reports
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    number: int
+    """A trial's finite reports."""
+
+    placed: Pending
     time: float
     steps: Array
     reports: Array
-    final: float
+    final: float  # NaN unless it completed
 
-    def at(self, step: int) -> float:
+    def at(self, step: float) -> float:
         return float(np.interp(step, self.steps, self.reports))
 
 
-class Curves:
-    def __init__(self) -> None:
-        self._curves: list[Curve] = []
-
-    def __len__(self) -> int:
-        return len(self._curves)
-
-    def add(self, trial: FrozenTrial, time: float) -> None:
-        reports = sorted(p for p in trial.intermediate_values.items() if math.isfinite(p[1]))
-        if reports and trial.value is not None and math.isfinite(trial.value):
-            steps, values = np.array(reports).T
-            curve = Curve(trial.number, time, steps, values, trial.value)
-            insort(self._curves, curve, key=lambda each: each.number)
-
-    def near(self, number: int, step: int, sign: float) -> tuple[list[Curve], Array, Array]:
-        """Some curves, with their reports at this step and final values. Huge ones are left out."""
-        middle = bisect(self._curves, number, key=lambda each: each.number)
-        start = max(min(middle - NEIGHBOURS // 2, len(self._curves) - NEIGHBOURS), 0)
-        curves = self._curves[start : start + NEIGHBOURS]
-        reports = np.array([curve.at(step) for curve in curves])
-        finals = np.array([curve.final for curve in curves])
-        kept = credible(sign * reports, gap=100) & credible(sign * finals, gap=100)
-        return (
-            [c for c, keep in zip(curves, kept, strict=True) if keep],
-            reports[kept],
-            finals[kept],
-        )
-
-    def final_value(self, trial: FrozenTrial, time: float, sign: float) -> tuple[float, float]:
-        """What a pruned trial would have ended at, and its standard error; NaN if nothing tells.
-
-        The final value is a line in the report and in time, and until the trials show otherwise it
-        moves one for one with the report. `sign` turns values into losses.
-        """
-        step = trial.last_step
-        if step is None or not math.isfinite(report := trial.intermediate_values[step]):
-            return math.nan, 0.0
-        curves, reports, finals = self.near(trial.number, step, sign)
-        if len(curves) < 2:
-            return math.nan, 0.0
-        times = np.array([curve.time for curve in curves])
-        spread = max(finals.std(), (finals - reports).std()) or abs(report - reports[0]) or 1.0
-        slopes = [max(1.0, finals.std() / (reports.std() or np.inf)), spread / (times.std() or 1)]
-        fit = regress(np.column_stack([reports, times]), finals - reports, slopes, spread)
-        # No worse report promises a better end, whatever a few trials suggest.
-        shift = np.array([report - reports.mean(), time - times.mean()])
-        value = finals.mean() + np.maximum(fit.slopes + np.array([1, 0]), [0, -np.inf]) @ shift
-        beyond = max(report - reports.max(), reports.min() - report, 0) / (reports.std() or np.inf)
-        misfit = fit.noise**2 * (1 + 1 / len(curves)) + shift @ fit.covariance @ shift
-        return float(value), math.sqrt(misfit) * (1 + CURVATURE * beyond)
-
-
-@dataclass(frozen=True)
-class Fit:
-    slopes: Array
-    covariance: Array
-    noise: float
-
-
-def regress(inputs: Array, targets: Array, slopes: list[float], spread: float) -> Fit:
-    """Bayesian linear regression with a free level, averaged over the unknown size of the noise.
-
-    `slopes` are their prior standard deviations, and `spread` is the scale of the targets.
+class Reports:
+    """Every trial reports at the earliest step that prunes, so the drift there is measured and not
+    inferred. A search of its own, which proposes nothing, tells that drift from the parameters.
     """
-    scales = np.array(slopes) / spread
-    rows, values = (inputs - inputs.mean(axis=0)) * scales, (targets - targets.mean()) / spread
-    squares, axes = np.linalg.eigh(rows.T @ rows)
-    squares, along = squares.clip(min=0), axes.T @ rows.T @ values
-    noises = NOISE_LEVELS[:, None] ** 2
-    means, variances = along / (squares + noises), noises / (squares + noises)
-    misfits = ((values - means @ (rows @ axes).T) ** 2).sum(axis=1) / noises[:, 0]
-    costs = misfits + (means**2).sum(axis=1) - np.log(variances).sum(axis=1)
-    # One degree of freedom goes to the level, and one to a prior that is even in the noise.
-    costs += (len(values) - 2) * np.log(noises[:, 0])
-    weights = np.exp((costs.min() - costs) / 2)
-    weights /= weights.sum()
-    mean = weights @ means
-    covariance = np.diag(weights @ variances) + (means - mean).T * weights @ (means - mean)
-    back = np.array(slopes)[:, None] * axes
-    return Fit(back @ mean, back @ covariance @ back.T, spread * math.sqrt(weights @ noises[:, 0]))
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._sign = plan, -1.0 if plan.maximize else 1.0
+        self.curves: dict[int, Curve] = {}
+        self.completed: list[Curve] = []
+        self._earliest = math.inf  # of the steps at which a trial was pruned
+        self._searches: dict[float, tuple[Search, int]] = {}  # by step, with the curves it has seen
+
+    def add(self, trial: FrozenTrial, placed: Pending, time: float) -> None:
+        reports = sorted(p for p in trial.intermediate_values.items() if math.isfinite(p[1]))
+        if not reports or placed.point is None or trial.state == TrialState.FAIL:
+            return
+        final = trial.value if trial.state == TrialState.COMPLETE else None
+        steps, values = np.array(reports).T
+        curve = Curve(placed, time, steps, values, math.nan if final is None else final)
+        self.curves[trial.number] = curve
+        if math.isfinite(curve.final):
+            self.completed.append(curve)
+        elif trial.state == TrialState.PRUNED:
+            self._earliest = min(self._earliest, steps[-1])
+
+    def final_value(self, trial: FrozenTrial) -> tuple[float, float]:
+        """What a pruned trial would have ended at, and its standard error; NaN if nothing tells."""
+        curve = self.curves.get(trial.number)
+        if curve is None or curve.steps[-1] != trial.last_step:
+            return math.nan, 0.0
+        step, report = curve.steps[-1], curve.reports[-1]
+        others = self._credible_near(curve.time, step)
+        if len(others) < 2:
+            return math.nan, 0.0
+        finals = np.array([each.final for each in others])
+        (change,), (error,) = self._change(others, finals, [curve], step, self._earliest)
+        reports = np.array([each.at(step) for each in others])
+        beyond = max(report - reports.max(), reports.min() - report, 0) / (reports.std() or np.inf)
+        if len(others) >= CONVINCING and error < EXACT * finals.std():
+            error = 0.0  # as when it was pruned at its last step: it may be the answer
+        return float(report + change), float(error * math.sqrt(1 + CURVATURE * beyond))
+
+    def levels(self, first: float, step: float, times: Array) -> tuple[Array, float]:
+        """The drift of the reports at `step` at these times, and the standard error of its rate.
+
+        It is the drift at the step `first`, plus what the completed trials show to come later.
+        """
+        levels, error = self._levels(first, times)
+        others = self._credible_near(times.max(), step)
+        if step > first and len(others) > 2:
+            model, ends = others[-1], np.array([times.min(), times.max()])
+            rises = self._levels(first, ends)[0] - self._levels(first, np.array(model.time))[0]
+            twins = [
+                replace(model, time=time, reports=model.reports + rise)
+                for time, rise in zip(ends, rises, strict=True)
+            ]
+            later = np.array([each.at(step) for each in others])
+            levels += np.interp(times, ends, self._change(others, later, twins, first, first)[0])
+        return levels, error
+
+    def _credible_near(self, time: float, step: float) -> list[Curve]:
+        curves = sorted(self.completed, key=lambda each: abs(each.time - time))[:NEIGHBOURS]
+        values = np.array([(each.at(step), each.final) for each in curves]).reshape(-1, 2)
+        kept = np.logical_and(*(credible(self._sign * column, gap=100) for column in values.T))
+        return [curve for curve, keep in zip(curves, kept, strict=True) if keep]
+
+    def _change(
+        self, known: list[Curve], later: Array, queries: Sequence[Curve], step: float, first: float
+    ) -> tuple[Array, Array]:
+        """How far the queries go from their report at `step`, as the known curves went to `later`.
+
+        Until the trials show otherwise, the later value moves one for one with the report.
+        """
+        curves, count = [*known, *queries], len(known)
+        reports, times = np.array([(each.at(step), each.time) for each in curves]).T
+        progress = reports - [each.at((each.steps[0] + step) // 2) for each in curves]
+        points = np.array([each.placed.point for each in curves])
+        changes = later - reports[:count]
+        spread = min(changes.std(), later.std()) or 1e-6 * (np.abs(reports).max() or 1)
+        slope = max(1.0, later.std() / (reports[:count].std() or np.inf))
+        distances = ((points[:, None] - points) ** 2).sum(axis=2)
+        terms = [
+            Term.line(reports - self._levels(first, times)[0], slope, LIKELY),
+            Term.line(reports, slope, UNLIKELY),  # where drift is scaled along with the rest
+            Term.line(progress, 1.0, 1.0),
+            Term.line(times, 2 * spread / (np.ptp(times) or 1), UNLIKELY),
+            Term.line(times, spread / (times[:count].std() or np.inf), RARE),  # a steep one
+            Term(4 * spread**2 * np.exp(-distances / (distances.mean() or 1)), LIKELY),
+        ]
+        return regress(terms, changes, spread)
+
+    def _levels(self, step: float, times: Array) -> tuple[Array, float]:
+        if (summary := self._summary(step)) is None:
+            return np.zeros_like(times), 0.0
+        known = np.array([trial.time for trial in summary.trials])
+        order, within = known.argsort(), times.clip(known.min(), known.max())
+        levels = np.interp(within, known[order], summary.offsets[order])
+        return levels + summary.drift * (times - within), summary.drift_error
+
+    def _summary(self, step: float) -> Summary | None:
+        search, seen = self._searches.get(step) or (Search(self._plan), 0)
+        for number, curve in list(self.curves.items())[seen:]:
+            if curve.steps[-1] >= step:
+                search.open(replace(curve.placed, proposal=None))
+                search.close(number, curve.at(step), curve.time)
+        self._searches[step] = search, len(self.curves)
+        return search.summary() if search.has_value else None

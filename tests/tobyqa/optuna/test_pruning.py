@@ -6,10 +6,10 @@ import numpy as np
 import optuna
 import pytest
 from optuna.pruners import MedianPruner
-from optuna.trial import TrialState, create_trial
+from optuna.trial import TrialState
 
 from tobyqa.optuna import TobyqaPruner, TobyqaSampler
-from tobyqa.optuna.reports import Curves, regress
+from tobyqa.optuna.regression import Term, regress
 
 
 def bowl(params):
@@ -77,31 +77,47 @@ def test_a_study_with_pruned_trials_resumes_exactly():
 
 def test_regression_agrees_with_least_squares_on_ample_data():
     rng = np.random.default_rng(0)
-    inputs = rng.normal(size=(400, 2)) * [1, 30]
-    targets = inputs @ [0.5, -0.01] + 7 + rng.normal(0, 0.1, 400)
-    fit = regress(inputs, targets, [10, 10], targets.std())
-    rows = np.column_stack([inputs, np.ones(400)])
-    solution, (squares,), *_ = np.linalg.lstsq(rows, targets)
-    errors = np.sqrt(np.diag(np.linalg.inv(rows.T @ rows)) * squares / 397)
-    assert fit.slopes == pytest.approx(solution[:2], rel=1e-3)
-    assert np.sqrt(np.diag(fit.covariance)) == pytest.approx(errors[:2], rel=0.2)
+    inputs = np.vstack([rng.normal(size=(100, 2)), [6, -5]]) * [1, 30]
+    rows = np.column_stack([inputs, np.ones(101)])
+    targets = rows[:-1] @ [0.5, -0.01, 7] + rng.normal(0, 0.1, 100)
+    terms = [Term.line(column, 10, 0.5) for column in inputs.T]
+    (value,), (error,) = regress(terms, targets, targets.std())
+    solution, (squares,), *_ = np.linalg.lstsq(rows[:-1], targets)
+    leverage = rows[-1] @ np.linalg.solve(rows[:-1].T @ rows[:-1], rows[-1])
+    assert value == pytest.approx(rows[-1] @ solution, abs=1e-3)
+    assert error == pytest.approx(math.sqrt(squares / 97 * (1 + leverage)), rel=0.2)
 
 
-@pytest.mark.parametrize("count", [5, 30])
-@pytest.mark.parametrize("slope", [1, 0.002], ids=["same metric", "another metric"])
-def test_inferred_values_hold_the_truth_in_their_intervals(count, slope):
-    rng, covered = np.random.default_rng(0), []
-    for _ in range(150):
-        reports = np.sort(rng.normal(size=count + 1))  # the worst is the one that was pruned
-        times = rng.permutation(count + 1)
-        finals = slope * (0.7 * reports + 0.3 * times / count + rng.normal(0, 0.2, count + 1))
-        curves = Curves()
-        for report, final, time in zip(reports[:-1], finals, times, strict=False):
-            curves.add(create_trial(value=final, intermediate_values={2: report}), time)
-        stopped = create_trial(state=TrialState.PRUNED, intermediate_values={2: reports[-1]})
-        value, error = curves.final_value(stopped, times[-1], 1.0)
-        covered.append(abs(value - finals[-1]) <= 1.96 * error)
-    assert np.mean(covered) >= 0.9
+REPORTS = {  # from the final value, the parameters and a standard normal number
+    "offset": lambda final, params, shock: final + 1 + params["a"] ** 2 / 3,
+    "noisy": lambda final, params, shock: final + 1 + 0.03 * shock,
+    "multiple": lambda final, params, shock: 3 * final,
+    "another metric": lambda final, params, shock: 500 * (final + 0.01 * shock) + 40,
+}
+
+
+@pytest.mark.parametrize("report", REPORTS.values(), ids=REPORTS)
+def test_inferred_values_are_near_the_truth_and_within_their_errors(report):
+    misses, errors = [], []
+    for seed in range(4):
+        finals, rng = [], np.random.default_rng(seed)
+
+        def objective(trial, finals=finals, rng=rng):
+            params = {name: trial.suggest_float(name, 0, 1) for name in "ab"}
+            finals.append(bowl(params) + 0.01 * trial.number)
+            trial.report(report(finals[-1], params, rng.normal()), 0)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+            return finals[-1]
+
+        study = run(objective, optuna.samplers.RandomSampler(seed), trials=25)
+        with TobyqaSampler().following(study) as follower:
+            for number in pruned(study):
+                value, error = follower.reports.final_value(study.trials[number])
+                misses.append(abs(value - finals[number]))
+                errors.append(error)
+    assert np.mean(np.array(misses) <= 1.96 * np.array(errors) + 1e-5) >= 0.9
+    assert np.median(misses) < 0.06 and np.median(errors) < 0.15
 
 
 @pytest.mark.parametrize(
