@@ -71,7 +71,8 @@ def run(table: Table, drift: str, seed: int, sampler: str, pruner: str) -> dict[
         "pruned": pruned.mean(),
         "pruned_late": pruned[TRIALS // 2 :].mean(),
         "steps_saved": 1 - np.mean([len(t.intermediate_values) for t in study.trials]) / EPOCHS,
-        "value_miss": abs(summary.value - regret - levels[-1]),
+        "value_miss": (miss := abs(summary.value - regret - levels[-1])),
+        "covered": miss <= 1.96 * summary.value_error,
         "seconds": seconds / TRIALS,
     }
 

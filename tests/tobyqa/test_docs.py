@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from sklearn.model_selection import cross_val_score
 
 ROOT = Path(__file__).parents[2]
 
@@ -49,6 +50,16 @@ def test_tuning_your_model():
         names["support_vectors"](answers["small"]) <= 190 < names["support_vectors"](names["best"])
     )
     assert Path("svm.png").stat().st_size > 0 and Path("model.png").stat().st_size > 0
+
+
+@pytest.mark.filterwarnings("ignore:OptunaSearchCV is experimental", "ignore:.optuna.terminator")
+def test_optuna():
+    names = run_examples("docs/optuna.md")
+    rate, momentum = pytest.approx(0.1, rel=0.5), pytest.approx(0.8, abs=0.15)
+    best = names["sampler"].recommend(names["study"])
+    assert best == {"rate": rate, "solver": "sgd", "momentum": momentum}
+    scores = cross_val_score(names["model"], names["inputs"], names["labels"], cv=3)
+    assert scores.mean() > 0.96
 
 
 def test_the_journal():

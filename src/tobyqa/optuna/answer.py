@@ -1,7 +1,9 @@
 """A search's summary in the terms of the study's objective."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from statistics import fmean
 from typing import Any
 
 from optuna.trial import FrozenTrial, TrialState
@@ -13,10 +15,13 @@ from tobyqa.optuna.structure import as_number
 from tobyqa.summary import Summary
 from tobyqa.trial import Trial
 
+RECENT = 10  # trials, from which the present level is mostly read
+
 
 @dataclass(frozen=True, eq=False)
 class StudyInsight(Insight):
     layout: Layout
+    level_error: float
 
     def predict(self, params: Mapping[str, Any]) -> Prediction:
         """Takes the parameters that the objective would suggest, which may be fewer than ours."""
@@ -25,7 +30,8 @@ class StudyInsight(Insight):
                 f"cannot place {moving[0]!r}, since its range depends on other parameters "
                 "in a way that only the objective knows"
             )
-        return super().predict(self.layout.fillers() | dict(params))
+        found = super().predict(self.layout.fillers() | dict(params))
+        return Prediction(found.value, math.hypot(found.error, self.level_error))
 
 
 def summarise(follower: Follower) -> Summary:
@@ -49,9 +55,13 @@ def summarise(follower: Follower) -> Summary:
         summary, best = _from_best_trial(summary, measured, search.sign)
         theirs = finished[best.number]
         answer = layout.whole_answer(best.params, [(best.params, theirs)]) or dict(theirs.params)
+    # The rules take inferred values to err independently, but all come from the same few curves.
+    level_error = fmean(follower.errors[trial.number] for trial in summary.trials[-RECENT:])
+    summary = replace(summary, value_error=math.hypot(summary.value_error, level_error))
     insight = summary.insight and StudyInsight(
         **{field.name: getattr(summary.insight, field.name) for field in fields(Insight)},
         layout=layout,
+        level_error=level_error,
     )
     trials = tuple(_as_suggested(summary.trials, finished))
     unit = summary.time_unit if follower.settings.time else "trial"
@@ -78,7 +88,7 @@ def _from_best_trial(summary: Summary, trials: list[Trial], sign: float) -> tupl
     expected = {
         trial.number: insight.predict(trial.params)
         if insight
-        else Prediction(float(corrected[trial.number]), float("inf"))
+        else Prediction(float(corrected[trial.number]), math.inf)
         for trial in trials
     }
     best = min(trials, key=lambda trial: (_violation(trial), sign * expected[trial.number].value))

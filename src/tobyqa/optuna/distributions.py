@@ -1,5 +1,6 @@
 """Optuna's distributions as our parameters."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from tobyqa.parameters import Choice, Float, Int, Parameter
+from tobyqa.parameters import MOST_COORDINATES, Choice, Float, Int, Parameter
 from tobyqa.space import NamedSpace
 
 # A position from 0 to 1 along a range, which still means something if the objective then asks for
@@ -22,6 +23,11 @@ MIDDLE: Place = [0.5]
 def to_parameter(name: str, distribution: BaseDistribution) -> Parameter:
     if isinstance(distribution, CategoricalDistribution):
         return Choice(distribution.choices).checked(name)
+    return _to_range(name, distribution)
+
+
+@lru_cache(maxsize=2 * MOST_COORDINATES)
+def _to_range(name: str, distribution: BaseDistribution) -> Parameter:
     assert isinstance(distribution, FloatDistribution | IntDistribution)
     kind: Any = Int if isinstance(distribution, IntDistribution) else Float
     low, high = distribution.low, distribution.high

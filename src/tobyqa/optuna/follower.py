@@ -40,6 +40,7 @@ class Follower:
     def __init__(self, settings: Settings, maximize: bool, trials: Sequence[FrozenTrial]) -> None:
         self.settings, self.maximize = settings, maximize
         self.finished: dict[int, FrozenTrial] = {}  # those that suggested something
+        self.errors: dict[int, float] = {}  # of the values that the search was told
         self.times = Times(settings.time)
         self.layout: Layout | None = None
         self.search: Search | None = None
@@ -191,6 +192,7 @@ class Follower:
         if self.layout.is_outdated(trial):
             search.pending[number] = replace(search.pending[number], eligible=False)
             error = math.hypot(error, self._usual_difference())
+        self.errors[number] = error
         search.close(number, value, self.times.finished[number], constraints_of(trial), error)
 
     def _usual_difference(self) -> float:

@@ -38,7 +38,7 @@ class Clause:
 
     def holds(self, numbers: Any) -> Any:
         if self.among:
-            return np.isin(numbers, self.among)
+            return np.equal.outer(numbers, self.among).any(axis=-1)
         return (self.low <= numbers) & (numbers <= self.high)
 
 

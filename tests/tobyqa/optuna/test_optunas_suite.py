@@ -4,7 +4,7 @@ import pytest
 
 from tobyqa.optuna import TobyqaSampler
 
-suite = pytest.importorskip("optuna.testing.pytest_samplers", reason="Optuna 4.0 has none")
+suite = pytest.importorskip("optuna.testing.pytest_samplers", reason="it came with a later Optuna")
 
 
 class TestContract(
