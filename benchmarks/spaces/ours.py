@@ -1,4 +1,7 @@
-"""Our optimizer with its defaults: told the space, or inferring it behind Optuna."""
+"""Our optimizer with its defaults: told the space, or inferring it behind Optuna.
+
+If nothing feasible was found, the nearest point is scored, as it is for the rivals.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,14 +19,14 @@ def search(
 ) -> Params:
     if through_optuna:
         sampler = TobyqaSampler(seed, budget)
-        answer = sampler.recommend(optimize(sampler, axes, budget, observe))
+        answer = sampler.summary(optimize(sampler, axes, budget, observe)).params
         return params_of(axes, optuna.trial.FixedTrial(answer))
     optimizer = tobyqa.Optimizer({axis.name: _parameter(axis) for axis in axes}, budget, seed)
     while optimizer.remaining:
         trial = optimizer.ask()
         loss, constraints = observe(trial.params)
         optimizer.tell(trial, loss, constraints=constraints)
-    return optimizer.recommend()
+    return optimizer.summary().params
 
 
 def _parameter(axis: Axis) -> Any:

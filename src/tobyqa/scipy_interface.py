@@ -39,6 +39,7 @@ def minimize(
     scale: Any = None,
     callback: Callable[..., Any] | None = None,
     catch: bool = True,
+    patience: int | None = None,
     rules: str | type[Rules] = "adaptive",
     **options: Any,
 ) -> "OptimizeResult":
@@ -48,7 +49,7 @@ def minimize(
     budget: the most calls of `fun`.
     scale: the length of the first moves along coordinates that lack a bound.
     callback: as in SciPy; it gets the answer so far after each call, and may raise StopIteration.
-    catch: as in `Optimizer.run`.
+    catch, patience: as in `Optimizer.run`.
     options: `journal`, `progress` and `maximize` as in `Optimizer`, and those of the rules.
 
     In the result, `fun` is the value expected at `x` at the time of the last call, and
@@ -83,7 +84,11 @@ def minimize(
             # Without a journal there is no budget to keep, and the status tells of failures.
             fatal = OSError if options.get("journal") is None else Exception
             optimizer.run(
-                lambda p: fun(p["x"].copy(), *args), catch=catch, fatal=fatal, after=should_stop
+                lambda p: fun(p["x"].copy(), *args),
+                catch=catch,
+                patience=patience,
+                fatal=fatal,
+                after=should_stop,
             )
     result = _result(optimizer, start)
     if not optimizer.has_value:

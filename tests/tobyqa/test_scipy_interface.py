@@ -114,6 +114,17 @@ def test_a_bug_in_the_objective_is_not_taken_for_a_failed_trial():
         tobyqa.minimize(lambda x: 1 / 0, [0.0], catch=False)
 
 
+def test_patience_outlasts_a_file_that_is_missing_at_first():
+    def fun(x):
+        if len(counted.calls) <= 7:
+            raise FileNotFoundError("data.csv")
+        return bowl(x)
+
+    with pytest.raises(FileNotFoundError):
+        tobyqa.minimize(counted := recorded(fun), [0, 0, 0], budget=12)
+    assert tobyqa.minimize(counted := recorded(fun), [0, 0, 0], budget=12, patience=9).success
+
+
 def test_scipy_passes_args_and_its_own_names_for_the_budget():
     result = through_scipy(bowl, args=(np.ones(3),), options={"maxfev": 35})
     assert result.nfev == 35
