@@ -122,7 +122,8 @@ def test_patience_outlasts_a_file_that_is_missing_at_first():
 
     with pytest.raises(FileNotFoundError):
         tobyqa.minimize(counted := recorded(fun), [0, 0, 0], budget=12)
-    assert tobyqa.minimize(counted := recorded(fun), [0, 0, 0], budget=12, patience=9).success
+    counted.calls.clear()
+    assert tobyqa.minimize(counted, [0, 0, 0], budget=12, patience=9).success
 
 
 def test_scipy_passes_args_and_its_own_names_for_the_budget():
