@@ -32,12 +32,11 @@ from benchmarks.long_runs import DRIFT, LIMIT, landscape
 from optverify.config.resolve import Config, resolve
 from optverify.storage.files import write_json
 from optverify.storage.provenance import read_provenance
-from optverify.studies.paper_suite.grid import run_grid
-from optverify.studies.stage1.run import run_experiments
-from optverify.studies.stage2.analysis import analyse
-from optverify.studies.stage2.execute import execute
-from optverify.studies.stage2.plan import benchmark_plan
-from optverify.studies.stage2.tables import read_raw, write_table
+from optverify.storage.tables import write_table
+from optverify.studies import chain
+from optverify.studies.paper_suite.study import PaperSuite
+from optverify.studies.stage1.execute import run_experiments
+from optverify.studies.stage2.study import Stage2
 from optverify.tasks.images.data.dataset import save_dataset
 from optverify.tasks.images.data.sources import read_digits
 from tobyqa.arrays import Array
@@ -134,11 +133,14 @@ def stage1(times: int, folder: Path) -> Rows:
 
 def stage2(times: int, folder: Path) -> Rows:
     """Seeds are separate jobs, so it is the length of a search that is multiplied."""
-    config = cpu_preset(trials=TRIALS * times, methods=["tobyqa"], monotone_methods=[])
-    save_dataset(read_digits(config.image_size), folder / "digits")
-    plan = benchmark_plan(config, "primary", 0).model_copy(update={"probe": False})
+    config = cpu_preset(
+        trials=TRIALS * times, methods=["tobyqa"], monotone_methods=[], results=str(folder)
+    )
+    study = Stage2.configured(config)
+    save_dataset(read_digits(config.image_size), (study.cache / study.needs.inputs[0]).parent)
+    work = study.jobs["primary-0"].work | {"probe": False}
     for state in ("new", "cached"):
-        spent = seconds(partial(execute, plan, folder / "digits", folder / "cache"))
+        spent = seconds(partial(chain.run, study, work, folder / "job.json"))
         yield f"a Stage 2 search, {state}", "", f"{config.trials} trials", spent
 
 
@@ -149,10 +151,11 @@ def statistics(times: int, folder: Path) -> Rows:
     count = len(provenance["config"]["seeds"])
     provenance["config"]["seeds"] = list(range(count * times))
     write_json(folder / "provenance.json", provenance)
-    for name, table in vars(read_raw(record)).items():
+    stored = Stage2.stored(record, folder)
+    for name, table in ((name, stored.table(name)) for name in stored.raw_tables):
         copies = [table.assign(seed=table.seed + count * copy) for copy in range(times)]
         write_table(pd.concat(copies), folder / "stage2" / f"{name}.csv")
-    spent = seconds(partial(analyse, folder, folder))
+    spent = seconds(partial(chain.analyse, Stage2.stored(folder, folder)))
     yield "Stage 2's statistics", "", f"{count * times} seeds", spent
 
 
@@ -160,8 +163,10 @@ def paper_suite(times: int, folder: Path) -> Rows:
     """Every solver on one problem, with the preset's channels and largest budget."""
     suite = cpu_preset().paper_suite
     budget = max(suite.budgets) * times
-    grid = partial(run_grid, n=N, strides={budget: 65}, channels=suite.channels, seeds=1)
-    spent = seconds(lambda: [grid(solver, cache=folder) for solver in suite.solvers])
+    study = PaperSuite(
+        suite.model_copy(update={"problem_stride": 65, "budgets": (budget,)}), folder, folder
+    )
+    spent = seconds(lambda: [chain.run(study, j.work, folder / "job") for j in study.jobs.values()])
     yield "a problem of the paper's suite", "", f"budget {budget}", spent
 
 

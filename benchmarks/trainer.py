@@ -24,9 +24,10 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, RandomSampler
 
 from optverify.config.resolve import Config, resolve
+from optverify.studies.stage2.study import Stage2
 from optverify.tasks.images.data.dataset import load_dataset
-from optverify.tasks.images.data.locations import data_folder
-from optverify.tasks.images.task import Task
+from optverify.tasks.images.settings import PRIMARY
+from optverify.tasks.images.task import ImageTask
 from optverify.tasks.images.training.flat_sgd import NORM_GAIN
 from optverify.tasks.images.training.images import DeviceImages
 from optverify.tasks.images.training.loop import learning_rate_shape
@@ -65,7 +66,7 @@ class OrdinaryLoop:
         self,
         images: DeviceImages,
         config: Config,
-        task: Task,
+        task: ImageTask,
         tuned: bool = False,
         workers: int = 0,
     ) -> None:
@@ -129,7 +130,7 @@ class OrdinaryLoop:
             yield batch.movedim(3, 1), self.images.labels[rows]
 
 
-def ours(images: DeviceImages, config: Config, task: Task) -> Callable[[int], float]:
+def ours(images: DeviceImages, config: Config, task: ImageTask) -> Callable[[int], float]:
     trainer, rows = Trainer(images, config.training), task.reference().rows
     grain = torch.zeros(images.pixels[rows].shape, device=images.device)
 
@@ -149,9 +150,13 @@ def main() -> None:
     chosen = {"preset": arguments.preset} | ({"data": arguments.data} if arguments.data else {})
     config, _ = resolve(chosen, Path(__file__).parent.parent / "config" / "presets")
     torch.set_num_threads(1)
-    dataset = load_dataset(data_folder(config))
+    task = (
+        Stage2.configured(config)
+        .task_plan()
+        .new_task(config.tuning.seeds[0], PRIMARY, config.cache)
+    )
+    dataset = load_dataset(task.folder)
     images = DeviceImages(dataset, torch.device(config.device))
-    task = Task(config.task(), dataset.summary(), config.tuning.seeds[0])
     cuda = config.device == "cuda"
 
     torch.backends.cudnn.deterministic = True  # as in the pipeline

@@ -20,7 +20,7 @@ ONLY_IN = {
     "tobyqa": ["tobyqa", "optverify"],
     "qmamba": ["qmamba", "optverify"],
     "snakemake": ["optverify.launcher"],
-    "optverify.report": ["optverify.report", *DRAWING],
+    "optverify.report": ["optverify.report", "optverify.studies.assemble", *DRAWING],
     "matplotlib": ["optverify.report", *DRAWING, "tobyqa.summary", "tobyqa.plots"],
     "optuna": ["optverify.methods.optuna_samplers", "tobyqa.optuna"],
     "pybobyqa": ["optverify.methods.quadratic_dfo", "optverify.studies.paper_suite.solvers"],
@@ -30,8 +30,11 @@ ONLY_IN = {
 }
 # A place: what it may not import.
 NEVER_IN = {
-    # The report computes no statistic, and no method marks its own work.
-    "optverify.report": ["optverify.stats.paired", "optverify.stats.resampling", "scipy.stats"],
+    # The report knows no study and computes no statistic, and no method marks its own work.
+    "optverify.report": ["optverify.stats.paired", "optverify.studies", "scipy.stats"],
+    "optverify.tasks": ["optverify.studies", "optverify.methods"],
+    "optverify.stats": ["optverify.studies", "optverify.tasks", "optverify.methods"],
+    "optverify.storage": ["optverify.studies", "optverify.tasks", "optverify.stats"],
     "optverify.methods": ["optverify.studies", "optverify.tasks"],
 }
 

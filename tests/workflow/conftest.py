@@ -18,7 +18,8 @@ class Clone:
         self.root, self.out = root, root / "results" / "smoke"
         for name in ("src", "workflow", "config", "results/recorded"):
             shutil.copytree(REPOSITORY / name, root / name)
-        for name in ("Snakefile", "profiles"):
+        (root / "docs").mkdir()
+        for name in ("Snakefile", "profiles", "docs/departures.md"):
             shutil.copy(REPOSITORY / name, root / name, follow_symlinks=False)
 
     def start(self, *arguments, config=(), output=subprocess.PIPE, **variables):

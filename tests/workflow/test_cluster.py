@@ -28,14 +28,16 @@ def test_every_submitted_rule_asks_for_time_and_memory_and_only_trainings_for_a_
     targets = ["all", "tune", "results/gpu/stage2/claims.json"]
     plan = clone.run(*targets, "-n", "--workflow-profile", "slurm", config=["preset=gpu"])
     asked = re.findall(r"(?:rule|checkpoint) (\w+):\n(?:.+\n)*? +resources: (.*)", plan)
-    local = r"all|gate|tune|download_cifar10|analyse_recorded_\w+"
+    local = r"all|gate|download_cifar10|analyse_recorded_\w+"
     submitted = [(rule, needs) for rule, needs in asked if not re.fullmatch(local, rule)]
     assert all("runtime=" in needs and "mem_mb=" in needs for _, needs in submitted), submitted
     on_gpu = {rule for rule, needs in submitted if " gpu=1" in needs}
     assert on_gpu == {
         *("search_primary", "search_others", "search_grid", "train_qmamba", "extend_qmamba")
     }
-    assert {"suite", "stage2_tables", "qmamba_tables"} == set(re.findall(r"Group job (\w+)", plan))
+    assert {"stage1", "stage2", "paper_suite", "qmamba"} == set(
+        re.findall(r"Group job (\w+)", plan)
+    )
 
 
 def test_a_job_takes_its_runs_settings_is_vouched_for_by_that_run_alone_and_ends_with_it(new_clone):

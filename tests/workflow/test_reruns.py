@@ -17,6 +17,7 @@ SMALL = (
     "scenarios=[monotone]",
     "training={steps: 8}",
     "seeds=[100]",
+    "studies=[stage2]",  # which spares the gate
 )
 RAW = "results/smoke/stage2/scores.csv"  # as a target, it spares the analysis
 
@@ -44,16 +45,16 @@ def test_a_second_run_in_the_same_folder_is_refused(clone):
 
 
 def test_a_one_core_run_that_is_killed_again_and_again_ends_with_the_same_tables(clone, new_clone):
-    """The quick form of benchmarks/kill_and_resume.py: in Stage 1, and twice in a search."""
+    """The quick form of benchmarks/kill_and_resume.py: at the start, and twice in a search."""
     other = new_clone()
     shutil.rmtree(other.root / "results" / "recorded")
     litter = other.root / "results" / "cache" / f"{SCRATCH}smoke.0.entry.json"
     litter.parent.mkdir(parents=True)
     litter.touch()
-    moments = [Moment(1, 0, True), Moment(30, 0, False), Moment(45, 0, True)]
+    moments = [Moment(1, 0, True), Moment(12, 0, False), Moment(27, 0, True)]
     start = partial(other.start, "--cores", "1", "stage2", config=SMALL, output=None)
     assert kill_and_resume(moments, start, other.root / "results") == (3, [])
-    assert len(tables(other.out)) > 25 and not differing(tables(other.out), tables(clone.out))
+    assert len(tables(other.out)) > 15 and not differing(tables(other.out), tables(clone.out))
     assert not list(other.root.rglob(f"{SCRATCH}*"))
 
 

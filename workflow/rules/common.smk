@@ -5,10 +5,11 @@ import shlex
 import sys
 from pathlib import Path
 
+from snakemake.cli import parse_config
 from snakemake.settings.types import SharedFSUsage
 
 from optverify.config.resolve import Config, resolve
-from optverify.config.files import user_settings
+from optverify.config.files import overridden, user_settings
 from optverify.errors import InputError
 from optverify.storage.files import check_writable, remove_scratch
 from optverify.storage.fingerprint import code_fingerprint
@@ -30,9 +31,12 @@ if workflow.is_main_process:
     folder, given = Path(workflow.basedir, "config"), workflow.config_settings
     try:
         check_writable(Path.cwd())
-        chosen = user_settings([folder / "config.yaml", *given.configfiles], given.config or {})
+        files, entries = overridden(sys.argv[1:])
+        files = [Path(workflow.workdir_init, file) for file in files] + list(given.configfiles)
+        lines = [*map(parse_config, entries), given.config or {}]
+        chosen = user_settings([folder / "config.yaml", *files], *lines)
         SETTINGS, preset_line = resolve(chosen, folder / "presets")
-    except InputError as error:
+    except ValueError as error:  # ours, or Snakemake's on an earlier --config
         sys.exit(str(error))
     print(preset_line, file=sys.stderr, flush=True)
     os.environ[HANDED_DOWN] = json.dumps(SETTINGS.model_dump(mode="json"))  # ASCII, for any locale
@@ -44,7 +48,7 @@ else:
     sharing = workflow.storage_settings
     sharing.shared_fs_usage = set(sharing.shared_fs_usage) - {SharedFSUsage.PERSISTENCE}
 
-OUT = f"{SETTINGS.results}/{SETTINGS.preset}"
+OUT = str(SETTINGS.out)
 LOGS = f"{OUT}/logs"
 RECORDED = Path(workflow.basedir, "results", "recorded")
 

@@ -1,14 +1,13 @@
-from optverify.tasks.images.data.locations import cache_folder, cifar10_file, data_folder
+from optverify.tasks.images.data.locations import cifar10_file, data_folder
 
-CACHE = str(cache_folder(SETTINGS))
-DATA = str(data_folder(SETTINGS))
+DATA = str(data_folder(SETTINGS, SETTINGS.cache))
 # For requests to a cluster. A user's own set is taken to have as many images as CIFAR-10.
 DATA_MB = 0 if SETTINGS.data == "digits" else 60_000 * 3 * SETTINGS.image_size**2 / 1e6
 
 
 rule download_cifar10:
     output:
-        cifar10_file(SETTINGS),
+        cifar10_file(SETTINGS.cache),
     log:
         f"{LOGS}/download_cifar10.log",
     localrule: True  # compute nodes often have no way out to the internet
@@ -22,7 +21,7 @@ rule download_cifar10:
 
 rule read_data:
     input:
-        [cifar10_file(SETTINGS)] if SETTINGS.data == "cifar10" else [],
+        [cifar10_file(SETTINGS.cache)] if SETTINGS.data == "cifar10" else [],
     output:
         images=f"{DATA}/images.npz",
         summary=f"{DATA}/summary.json",

@@ -1,19 +1,22 @@
-from optverify.storage.fingerprint import SOURCE_ROOT
-from optverify.storage.provenance import changed_parts, read_provenance
+REPORTED = [
+    study
+    for name, run in RUNS.items()
+    if name in SETTINGS.studies
+    for study in (*(record for record in SHOWN if record.name == name), run)
+]
+MANUAL = Path(workflow.basedir, "docs", "departures.md")
 
-BENCHMARKS = sorted(tables.parent for tables in RECORDED.glob("*/stage2"))
-RECORDS = [*BENCHMARKS, *RECORDED.glob("paper-suite"), *RECORDED.glob("qmamba")]
+
+def report_code(wildcards):
+    sections = {study.module("section") for study in REPORTED}
+    return code_fingerprint("optverify.studies.assemble", *sorted(sections))
 
 
 rule write_report:
     input:
-        rules.stage1.input,
-        rules.gate.output,
-        stage2_results,
-        expand(rules.analyse_recorded_stage2.output, run=[record.name for record in BENCHMARKS]),
-        rules.paper_suite.input,
-        rules.qmamba.input,
-        SOURCE_ROOT / "optverify" / "report" / "page.html.j2",
+        *map(results_of, REPORTED),
+        [study.gate for study in REPORTED if study.gate],
+        MANUAL,
     output:
         report(f"{OUT}/report.html", category="Report"),
         report(f"{OUT}/claims.json", category="Report"),
@@ -22,10 +25,10 @@ rule write_report:
     resources:
         **needs(minutes=10, mem_mb=2000),
     params:
+        studies=lambda w, output: [study.fresh() for study in REPORTED],
+        manual=lambda w, output: MANUAL,
         preset=SETTINGS.preset,
-        records=[str(record) for record in RECORDS],
-        code=code_fingerprint("optverify.report.assemble"),
-        outdated=[changed_parts(read_provenance(record)) for record in RECORDS],
+        code=report_code,
     script:
         "../scripts/write_report.py"
 
@@ -33,3 +36,12 @@ rule write_report:
 rule report:
     input:
         rules.write_report.output,
+
+
+onsuccess:
+    made = {file for job in workflow.dag.jobs for file in map(str, job.output)}
+    if RUNS["stage2"].is_own and str(RUNS["stage2"].claims_file) in made:
+        for claim in RUNS["stage2"].claims():
+            print(f"{claim.verdict}: {claim.statement}. {claim.evidence}")
+    if f"{OUT}/report.html" in made:
+        print(f"The report is {OUT}/report.html")

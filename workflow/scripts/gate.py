@@ -2,7 +2,8 @@ import logging
 from pathlib import Path
 
 from optverify.jobs import logged
-from optverify.studies.stage2.gate import why_closed, write_gate
+from optverify.stats.claims import why_closed
+from optverify.studies.stage2.gate import write_gate
 
 with logged(snakemake.log[0]):
     gate = Path(snakemake.output[0])

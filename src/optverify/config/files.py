@@ -1,5 +1,7 @@
 """The user's settings, read from their files and laid on top of one another."""
 
+import argparse
+import re
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
@@ -31,9 +33,20 @@ class _TextLoader(yaml.SafeLoader):
         return node
 
 
-def user_settings(files: Iterable[Path], command_line: Mapping[str, Any]) -> dict[str, Any]:
+def user_settings(files: Iterable[Path], *command_lines: Mapping[str, Any]) -> dict[str, Any]:
     """Each file on top of the last, and the command line on top of them."""
-    return reduce(merge, [*map(_read, files), command_line], {})
+    return reduce(merge, [*map(_read, files), *command_lines], {})
+
+
+def overridden(arguments: list[str]) -> tuple[list[str], list[list[str]]]:
+    """What Snakemake drops: the files of each --configfile but the last, and each such --config."""
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--config", "-C", nargs="*", action="append", default=[])
+    parser.add_argument("--configfile", "--configfiles", nargs="*", action="append", default=[])
+    # Of short options that are run together, as in -nC, only the last can take values.
+    plain = [re.sub(r"^-[a-zA-Z]+C$", "-C", argument) for argument in arguments]
+    given = parser.parse_known_args(plain)[0]
+    return [file for files in given.configfile[:-1] for file in files], given.config[:-1]
 
 
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-LIST = "write a list in brackets, such as [0, 1, 2] or [3]"
+LIST = "write a list in brackets, such as [0, 1, 2] or [3]; seeds may be a range, 0..11"
 TABLE = "write a table such as {key: value}, with a space after the colon"
 ADVICE = {
     "list_type": LIST,

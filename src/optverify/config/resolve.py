@@ -1,31 +1,23 @@
 """Resolves and checks the whole config before any job starts."""
 
-import math
-import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import yaml
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError, create_model
 
 from optverify.config.files import merge
 from optverify.config.messages import did_you_mean, explained
+from optverify.config.settings import Distinct, Location
 from optverify.errors import InputError
-from optverify.methods.registry import METHODS
-from optverify.methods.rivals import Rival
-from optverify.studies.paper_suite.settings import PaperSuiteSettings
-from optverify.studies.qmamba.settings import QMambaSettings
-from optverify.studies.stage1.settings import Stage1Settings
-from optverify.studies.stage2.plan import grid_points
+from optverify.studies.registry import STUDIES
+from optverify.studies.stage2 import checks
 from optverify.studies.stage2.settings import Stage2Settings
 from optverify.tasks.images.gpu import why_no_gpu
-from optverify.tasks.images.settings import HYPERPARAMETERS
 
 PRESETS = ("smoke", "cpu", "gpu", "cifar-cpu")
-NAMED_DATA = ("digits", "cifar10")
-MOST_GRID_POINTS = 1000
 
 
 def _results_folder(text: str) -> str:
@@ -36,30 +28,56 @@ def _results_folder(text: str) -> str:
     return str(Path(text))
 
 
-Location = Annotated[str, Field(min_length=1), AfterValidator(os.path.expanduser)]
+def _run_name(text: str) -> str:
+    taken = ("cache", "recorded", "paper-suite", *STUDIES)
+    if text in taken or not re.fullmatch(r"\w[\w.-]*", text):
+        raise ValueError(f"use letters, digits and . _ -, and none of {', '.join(taken)}")
+    return text
 
 
-class Config(Stage2Settings):
+def _study(name: str) -> str:
+    if name not in STUDIES:
+        raise ValueError(
+            "unknown study" + (did_you_mean(name, STUDIES) or f"; choose from {', '.join(STUDIES)}")
+        )
+    return name
+
+
+class TopLevel(Stage2Settings):
+    """Stage 2's settings stand at the top, since they are the ones that people change."""
+
     preset: str
+    name: Annotated[str, AfterValidator(_run_name)]
     results: Annotated[Location, AfterValidator(_results_folder)]
-    data: Location
     cifar10_archive: Location
-    image_size: int = Field(ge=4, le=256)
-    stage1: Stage1Settings
-    paper_suite: PaperSuiteSettings
-    qmamba: QMambaSettings
+    studies: Annotated[list[Annotated[str, AfterValidator(_study)]], Field(min_length=1), Distinct]
+
+    @property
+    def out(self) -> Path:
+        return Path(self.results, self.name)
+
+    @property
+    def cache(self) -> Path:
+        return Path(self.results, "cache")
 
 
-def resolve(overrides: Mapping[str, Any], presets: Path) -> tuple[Config, str]:
+_tables: dict[str, Any] = {
+    name: (kind.settings_type, Field({}, validate_default=True))
+    for name, kind in STUDIES.items()
+    if not issubclass(kind.settings_type, Stage2Settings)
+}
+Config = create_model("Config", __base__=TopLevel, __module__=__name__, **_tables)
+
+
+def resolve(overrides: Mapping[str, Any], presets: Path) -> tuple[Any, str]:
     """The base, then the preset, then the user's settings; and a line on which preset and why."""
     preset, reason = _choose_preset(overrides.get("preset", "auto"))
-    merged: dict[str, Any] = {}
+    merged: dict[str, Any] = {"name": preset, "studies": list(STUDIES)}
     for name in ("base", preset):
         merged = merge(merged, yaml.safe_load((presets / f"{name}.yaml").read_bytes()))
-    merged = merge(merged, {**overrides, "preset": preset})
+    merged = merge(merged | checks.defaults_for(overrides), {**overrides, "preset": preset})
     try:
-        config = Config.model_validate(merged)
-        problems = [*_method_problems(config), *_data_problems(config)]
+        config, problems = checks.completed(Config.model_validate(merged), overrides)
     except ValidationError as error:
         problems = list(explained(error, Config))
     if problems:
@@ -75,48 +93,3 @@ def _choose_preset(asked: Any) -> tuple[str, str]:
     if why_no_gpu():
         return "cpu", f"none was named, and {why_no_gpu()}"
     return "gpu", "none was named, and CUDA works"
-
-
-def _method_problems(config: Config) -> Iterator[str]:
-    known = [*METHODS, *config.rivals]
-    for place, names in {
-        "methods": config.methods,
-        "monotone_methods": config.monotone_methods,
-        "method_settings": config.method_settings,
-        "tuning.grids": config.tuning.grids,
-    }.items():
-        for name in (name for name in names if name not in known):
-            others = f"; choose from {', '.join(known)}, or name your own class in `rivals`"
-            yield f"{place}: unknown method {name!r}{did_you_mean(name, known) or others}"
-    for method in known:
-        grid = config.tuning.grids.get(method, {})
-        if config.settings_owner(method) != method:
-            if grid or method in config.method_settings:
-                yield f"{method}: an ablation takes the settings of {config.settings_owner(method)}"
-        elif problems := _settings_problems(config, method, "method_settings", {}):
-            yield from problems
-        elif math.prod(map(len, grid.values())) > MOST_GRID_POINTS:
-            yield f"tuning.grids.{method}: a grid may have up to {MOST_GRID_POINTS} points"
-        else:
-            for point in grid_points(grid):
-                yield from _settings_problems(config, method, "tuning.grids", point)
-
-
-def _settings_problems(config: Config, method: str, place: str, point: dict[str, Any]) -> list[str]:
-    try:
-        settings = config.settings_of(method, **point)
-        if method in config.rivals:  # only its own constructor knows what it accepts
-            centre = np.full(len(HYPERPARAMETERS), 0.5)
-            Rival(config.rivals[method], centre, config.trials, 0, **settings)
-    except ValidationError as error:
-        return list(explained(error, METHODS[method].settings, place, method))
-    except InputError as error:
-        return [f"rivals.{method}: {error}"]
-    return []
-
-
-def _data_problems(config: Config) -> Iterator[str]:
-    if config.data not in NAMED_DATA and not Path(config.data).exists():
-        yield f"data: {config.data!r} is not digits, cifar10, or a folder or file that exists"
-    if config.image_size < config.training.stem_stride + 2:
-        yield "image_size must be at least training.stem_stride + 2"

@@ -1,11 +1,14 @@
 """The base of every part of the config."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+MOST_SEEDS = 1000
 Entries = TypeVar("Entries", bound=Sequence[Hashable])
 
 
@@ -21,4 +24,16 @@ def _distinct(entries: Entries) -> Entries:
     return entries
 
 
+def _spelt_out(seeds: object) -> object:
+    found = re.fullmatch(r"(\d+) *\.\. *(\d+)", seeds) if isinstance(seeds, str) else None
+    return list(range(int(found[1]), int(found[2]) + 1)[: MOST_SEEDS + 1]) if found else seeds
+
+
 Distinct = AfterValidator(_distinct)
+Location = Annotated[str, Field(min_length=1), AfterValidator(os.path.expanduser)]
+Seeds = Annotated[
+    list[Annotated[int, Field(ge=0, lt=2**31)]],
+    Field(max_length=MOST_SEEDS),
+    BeforeValidator(_spelt_out),
+    Distinct,
+]

@@ -1,6 +1,7 @@
 """What every search method offers."""
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ class Method(ABC):
 
     It sees only loss and time. Subclasses take their own settings as keywords.
     """
+
+    takes_space: ClassVar[bool] = False  # whether it is given the task's space, as `space`
 
     def __init__(self, start: Array, budget: int, seed: int) -> None:
         self.start = start

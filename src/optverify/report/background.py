@@ -8,16 +8,14 @@ import pandas as pd
 import yaml
 
 from optverify.report.blocks import Block, Listing, Section, Table
-from optverify.storage.provenance import changed_parts
+from optverify.stats.replay import Replayed, replay_sentence
 
 
-def with_provenance(
-    section: Section, provenance: Mapping[str, Any], particulars: Mapping[str, str]
-) -> Section:
+def with_provenance(section: Section, provenance: Mapping[str, Any]) -> Section:
     facts = {
         **{name: provenance[name] for name in ("date", "commit", "machine")},
         "versions": ", ".join(f"{name} {v}" for name, v in provenance["versions"].items()),
-        **particulars,
+        **section.facts,
     }
     if note := provenance.get("note"):
         facts["note"] = note
@@ -31,17 +29,17 @@ def with_provenance(
     return replace(section, blocks=[*section.blocks, *blocks])
 
 
-def as_recorded(section: Section, name: str, provenance: Mapping[str, Any]) -> Section:
+def as_recorded(
+    section: Section, name: str, provenance: Mapping[str, Any], replayed: Replayed
+) -> Section:
     """Set a recorded run apart from this one, under ids of its own."""
-    changed = changed_parts(provenance)
-    code = f"has changed since for {', '.join(changed)}" if changed else "is unchanged since"
     prefix = f"recorded-{name}-"
     return replace(
         section,
         id=prefix + section.id,
         title=f"Recorded run “{name}”. {section.title}",
         scale=f"{section.scale} Recorded on {provenance['date']} ({provenance['machine']}) "
-        f"and analysed again here from its raw tables. The code behind it {code}.",
+        f"and analysed again here from its raw tables. {replay_sentence(replayed)}",
         claims=[replace(claim, id=prefix + claim.id) for claim in section.claims],
         blocks=[replace(b, claims=tuple(prefix + id_ for id_ in b.claims)) for b in section.blocks],
     )

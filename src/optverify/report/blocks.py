@@ -47,7 +47,14 @@ class Listing:
     claims: tuple[str, ...] = ()
 
 
-Block = Text | Plot | Table | Listing
+@dataclass(frozen=True)
+class Markup:
+    title: str
+    html: str  # the one text that is not escaped, so never a user's; shown after a click
+    claims: tuple[str, ...] = ()
+
+
+Block = Text | Plot | Table | Listing | Markup
 
 
 @dataclass(frozen=True)
@@ -57,4 +64,5 @@ class Section:
     scale: str  # one line on what was run, for the first screen
     claims: list[Claim] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
-    paper: str = "TOBYQA"  # the one whose claims these are
+    facts: dict[str, str] = field(default_factory=dict)  # for its table of provenance
+    paper: str = ""  # the one whose claims these are

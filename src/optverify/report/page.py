@@ -1,6 +1,7 @@
 """Renders sections as one HTML file that needs nothing else."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,33 +12,30 @@ from optverify.report.blocks import Section
 from optverify.stats.claims import Claim
 
 TEMPLATE = Path(__file__).with_name("page.html.j2")
-THEIRS = "Published method"
-OURS = ("Our extension", "Our check")  # how a statement begins if the paper does not make it
-PAPERS = {
-    "TOBYQA": "arXiv:2608.18124 fits a quadratic model with a linear term in time, to optimize "
-    "objectives that drift.",
-    "Q-Mamba": "arXiv:2505.02010 learns offline how to set an evolutionary algorithm's parameters "
-    "at each generation.",
+OWNERS = {
+    "paper": "Published method",
+    "proposal": "The proposal's text",
+    "extension": "Our extension",
+    "check": "Our check",
+    "user": "Your claims",
 }
 
 
-def render(preset: str, sections: list[Section]) -> str:
+def render(preset: str, sections: list[Section], papers: Mapping[str, str]) -> str:
+    """`papers` says what each is about."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"cell": _cell, "kind": lambda block: type(block).__name__}
-    environment.globals |= {"tallies": _tallies, "papers": PAPERS}
+    environment.globals |= {"tallies": _tallies, "papers": papers}
     template = environment.from_string(TEMPLATE.read_text("utf-8"))
     return template.render(preset=preset, sections=sections, links=_evidence_links(sections))
 
 
 def _tallies(claims: list[Claim]) -> dict[str, Counter[str]]:
     """Verdicts are counted apart, so that our own wins are never taken for the paper's."""
-    tallies: dict[str, Counter[str]] = defaultdict(Counter)
-    for claim in claims:
-        whose = next(filter(claim.statement.startswith, OURS), THEIRS)
-        tallies[whose][claim.verdict] += 1
-    return {whose: tallies[whose] for whose in (THEIRS, *OURS) if whose in tallies}
+    tallies = {o: Counter[str](c.verdict for c in claims if c.owner == o) for o in OWNERS}
+    return {OWNERS[owner]: tally for owner, tally in tallies.items() if tally}
 
 
 def _evidence_links(sections: list[Section]) -> dict[str, str]:

@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from optverify.stats.claims import Verdict
 from tobyqa.arrays import Array
 
 ALPHA = 0.05
@@ -23,6 +22,7 @@ class PairedTest:
     low: float  # the 95% interval: every shift that the same test would not reject
     high: float
     p_value: float  # two-sided
+    p_below: float  # one-sided, for a mean below zero
     null: Array  # the mean difference under each sign pattern
 
 
@@ -36,7 +36,9 @@ def paired_test(differences: ArrayLike) -> PairedTest:
     null = (values.sum() - 2 * flipped) / len(values)
     tie = 1e-12 * np.abs(values).max()  # sums that differ only by rounding are equal
     p_value = np.mean(np.abs(null) >= abs(values.mean()) - tie)
-    return PairedTest(float(values.mean()), *_interval(flipped, counts), float(p_value), null)
+    p_below = np.mean(null <= values.mean() + tie)
+    interval = _interval(flipped, counts)
+    return PairedTest(float(values.mean()), *interval, float(p_value), float(p_below), null)
 
 
 @lru_cache(maxsize=4)
@@ -84,10 +86,10 @@ def _interval(flipped: Array, counts: NDArray[np.int64]) -> tuple[float, float]:
 
 
 def means(table: pd.DataFrame, by: list[str], column: str) -> pd.DataFrame:
-    """Means over seeds, with 95% intervals."""
-    tests = ((key, paired_test(values)) for key, values in table.groupby(by, sort=False)[column])
-    rows = [(*key, test.mean, test.low, test.high) for key, test in tests]
-    return pd.DataFrame(rows, columns=[*by, "mean", "low", "high"])
+    """Means over seeds, with 95% intervals, and medians."""
+    tests = ((key, paired_test(v), v.median()) for key, v in table.groupby(by, sort=False)[column])
+    rows = [(*key, test.mean, test.low, test.high, median) for key, test, median in tests]
+    return pd.DataFrame(rows, columns=[*by, "mean", "low", "high", "median"])
 
 
 def holm(p_values: ArrayLike, family_size: int | None = None) -> Array:
@@ -106,13 +108,6 @@ def holm(p_values: ArrayLike, family_size: int | None = None) -> Array:
 def can_reject(pairs: ArrayLike, alpha: float) -> NDArray[np.bool_]:
     """Whether the sign-flip test of so many pairs can give a p-value as low as `alpha`."""
     return 2 ** (1 - np.asarray(pairs, dtype=float)) <= alpha
-
-
-def verdict(gain: float, p_value: float) -> Verdict:
-    """`gain` is positive where the data lean the claim's way."""
-    if p_value > ALPHA:
-        return "inconclusive"
-    return "supported" if gain > 0 else "refuted"
 
 
 def power(effect: float, pairs: ArrayLike, alpha: float) -> Array:

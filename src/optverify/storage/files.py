@@ -60,9 +60,9 @@ def remove_scratch(folder: Path) -> None:
         scratch.unlink()
 
 
-def write_json(path: Path, content: Any) -> None:
+def write_json(path: Path, content: Any, indent: int | None = 1) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", "utf-8")
+        scratch.write_text(json.dumps(content, indent=indent, ensure_ascii=False) + "\n", "utf-8")
 
 
 def read_json(path: Path) -> Any:

@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -12,14 +12,14 @@ from typing import Any
 
 from optverify.errors import InputError
 from optverify.storage.files import read_json, write_json
-from optverify.storage.fingerprint import SOURCE_ROOT, library_versions, source_fingerprint
+from optverify.storage.fingerprint import SOURCE_ROOT, library_versions
 
 FORMAT = 1
 
 
-def describe_run(code: Mapping[str, list[str]], **details: Any) -> dict[str, Any]:
-    """`code` maps each part of a run, such as a method, to the modules behind it."""
-    return {
+def write_provenance(folder: Path, modules: Iterable[str], **details: Any) -> None:
+    """The versions are those of the libraries that `modules` import."""
+    provenance = {
         "format": FORMAT,
         "date": datetime.now(UTC).date().isoformat(),
         "commit": current_commit(),
@@ -27,18 +27,10 @@ def describe_run(code: Mapping[str, list[str]], **details: Any) -> dict[str, Any
         "versions": {
             "python": platform.python_version(),
             "optverify": metadata.version("optverify"),
-            **library_versions(*(module for modules in code.values() for module in modules)),
+            **library_versions(*modules),
         },
-        "code": {
-            part: {"modules": modules, "fingerprint": source_fingerprint(*modules)}
-            for part, modules in code.items()
-        },
-        **details,
     }
-
-
-def write_provenance(folder: Path, code: Mapping[str, list[str]], **details: Any) -> None:
-    write_json(folder / "provenance.json", describe_run(code, **details))
+    write_json(folder / "provenance.json", provenance | details)
 
 
 def read_provenance(folder: Path) -> dict[str, Any]:
@@ -49,11 +41,6 @@ def read_provenance(folder: Path) -> dict[str, Any]:
             f"{path} has format {provenance.get('format')}; this release reads {FORMAT}"
         )
     return provenance
-
-
-def changed_parts(provenance: Mapping[str, Any]) -> list[str]:
-    """The parts of a run whose code is no longer what it was."""
-    return [part for part, code in provenance["code"].items() if not _unchanged(code)]
 
 
 def current_commit() -> str:
@@ -70,10 +57,3 @@ def _installed_commit() -> str:
     origin = json.loads(installed.read_text("direct_url.json") or "{}")
     commit = origin.get("vcs_info", {}).get("commit_id", "")
     return commit[:12] or f"none; optverify {installed.version}"
-
-
-def _unchanged(code: Mapping[str, Any]) -> bool:
-    try:
-        return bool(source_fingerprint(*code["modules"]) == code["fingerprint"])
-    except ModuleNotFoundError:
-        return False

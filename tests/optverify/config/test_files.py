@@ -75,10 +75,14 @@ def test_a_file_that_cannot_be_read_as_meant_is_refused(read, content, message):
         read(content)
 
 
-def test_the_workflow_reads_a_configfile_this_way(tmp_path):
+def test_the_workflow_reads_every_configfile_and_config_this_way(tmp_path):
     (tmp_path / "mine.yaml").write_text("rivals: {no: my_rival.Climber}\ntrials: 0", "utf-8-sig")
     command = [sys.executable, "-m", "snakemake", "--dry-run", "--snakefile", ROOT / "Snakefile"]
+    (tmp_path / "more.yaml").write_text("methods: [randon]")
+    # Snakemake itself keeps only the last of each.
     command += ["--configfile", "mine.yaml", "--config", "preset=smoke", "trials=3"]
+    command += ["--configfile", "more.yaml", "-C", "checkpoints=[2]"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 1 and "Traceback" not in run.stderr
     assert "rivals.no: my_rival:Climber: importing it raised" in run.stderr
+    assert "did you mean random?" in run.stderr and "trials" not in run.stderr

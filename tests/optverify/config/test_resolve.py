@@ -4,7 +4,8 @@ import pytest
 
 from optverify.config.resolve import PRESETS, resolve
 from optverify.errors import InputError
-from optverify.studies.stage2.plan import benchmark_plan, grid_points
+from optverify.studies.stage2.checks import grid_points
+from optverify.studies.stage2.study import Stage2
 
 FOLDER = Path(__file__).parents[3] / "config"
 
@@ -49,6 +50,17 @@ def test_strings_from_the_command_line_are_converted_and_merged():
         ({"seeds": [1000]}, "seeds [1000] are also tuning.seeds"),
         ({"methods": ["rnadom"]}, "unknown method 'rnadom'; did you mean random?"),
         ({"scenarios": ["static"]}, "scenarios must include monotone"),
+        ({"seeds": "0..99999999999"}, "seeds: List should have at most 1000 items"),
+        ({"studies": ["stage3"]}, "studies.0: unknown study; did you mean stage"),
+        ({"name": "cache"}, "name: use letters"),
+        ({"task": "image"}, "task: unknown task; did you mean images?"),
+        ({"task": "landscapes", "drift": {"noise": 1}}, "drift: only the task `images` reads"),
+        ({"task": "landscapes", "scenarios": ["jump"]}, "scenario 'jump'; did you mean jumps?"),
+        ({"subsets": [{"seeds": 0}]}, "methods: none is left to run"),
+        ({"compare": [{"method": "tobyqa", "against": ["optuna-gp"]}]}, "unknown method 'optuna"),
+        ({"compare": [{"method": "random", "against": ["random"]}]}, "compared with itself"),
+        ({"compare": [{"method": "start", "against": ["random"]}] * 2}, "with random twice"),
+        ({"compare": [{"method": "start", "against": ["random"], "margin": 2}]}, "are 0.02"),
         ({"preset": "fast"}, "preset: 'fast' is none of"),
         ({"data": "no/such/folder"}, "data: 'no/such/folder' is not"),
         ({"method_settings": {"gp-bo": {"intial": 4}}}, "gp-bo.intial: unknown key; did you mean"),
@@ -65,7 +77,8 @@ def test_a_mistake_is_named(overrides, message):
 
 def test_a_seeds_plan_does_not_depend_on_other_seeds_or_stages():
     other = resolved(seeds=[0, 99], stage1={"cases": 33})
-    assert benchmark_plan(resolved(), "primary", 0) == benchmark_plan(other, "primary", 0)
+    one, two = (Stage2.configured(config).jobs["primary-0"] for config in (resolved(), other))
+    assert one == two
 
 
 def test_the_manual_explains_every_key():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from optverify.stats.paired import holm, paired_test, power, seeds_to_settle, verdict
+from optverify.stats.paired import holm, paired_test, power, seeds_to_settle
 
 
 def enumerated_p(differences):
@@ -69,11 +69,6 @@ def test_a_missing_pair_is_an_error():
 
 def test_holm_by_hand():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
-
-
-def test_verdicts():
-    found = [verdict(1, 0.05), verdict(-1, 0.01), verdict(1, 0.051)]
-    assert found == ["supported", "refuted", "inconclusive"]
 
 
 def test_power_is_close_to_that_of_the_simulated_test():

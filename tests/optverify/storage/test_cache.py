@@ -1,10 +1,12 @@
 import math
 import multiprocessing
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from optverify.storage.cache import Store
+from optverify.storage.cache import Cache
 
 DAMAGE = {
     "cut": lambda text: text[:20],
@@ -21,7 +23,7 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_entry_counts_as_missing_and_can_be_put_again(tmp_path, damage):
-    store = Store(tmp_path)
+    store = Cache(tmp_path)
     store.put("abc", {"loss": 0.125})
     (entry,) = tmp_path.rglob("*.json")
     entry.write_text(DAMAGE[damage](entry.read_text()))
@@ -31,21 +33,21 @@ def test_a_damaged_entry_counts_as_missing_and_can_be_put_again(tmp_path, damage
 
 
 def test_what_json_converts_still_passes_the_checksum(tmp_path):
-    store = Store(tmp_path)
+    store = Cache(tmp_path)
     store.put("abc", {2: (1e-320, -math.inf), "é": math.nan})
     found = store.get("abc")
     assert found["2"] == [1e-320, -math.inf] and math.isnan(found["é"])
 
 
 def test_an_entry_under_another_name_is_not_served(tmp_path):
-    store = Store(tmp_path)
+    store = Cache(tmp_path)
     store.put("abc", 1)
     shutil.copy(tmp_path / "ab" / "abc.json", tmp_path / "ab" / "abd.json")
     assert store.get("abd") is None
 
 
 def test_a_reader_never_misses_an_entry_that_many_processes_rewrite_or_die_writing(tmp_path):
-    store = Store(tmp_path)
+    store = Cache(tmp_path)
     store.put("abc", [-1] * 3000)
 
     def rewrite(number):
@@ -66,3 +68,16 @@ def test_a_reader_never_misses_an_entry_that_many_processes_rewrite_or_die_writi
             writer.kill()
             writer.join()
     assert len(store.get("abc")) == 3000
+
+
+def test_an_entry_is_made_once_and_again_only_if_it_is_not_usable(tmp_path):
+    cache, made = Cache(tmp_path), []
+
+    def make():
+        made.append(time.sleep(0.01))
+        return (len(made),)
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda _: cache.get_or_make("abc", make), range(8))) == [[1]] * 8
+    assert cache.get_or_make("abc", make, lambda entry: entry[0] > 1) == [2]
+    assert cache.get_or_make("abc", make, lambda entry: False) == [3] and cache.get("abc") == [2]

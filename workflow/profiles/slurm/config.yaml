@@ -6,15 +6,8 @@ local-cores: 1
 retries: 2  # each goes on from the cache, with twice the time and memory
 latency-wait: 60  # a shared file system may show a new file late
 slurm-pass-command-as-script: true  # so that settings go through one shell, not two
-# Short jobs that feed one another share a submission. Do not add `group-components`: after a
-# checkpoint, Snakemake 9.27 merges the groups a second time, and jobs run twice or never.
-groups:
-  gather_stage2: stage2_tables
-  analyse_stage2: stage2_tables
-  gather_paper_suite: suite
-  analyse_paper_suite: suite
-  gather_qmamba: qmamba_tables
-  analyse_qmamba: qmamba_tables
+# Do not add `group-components`: after a checkpoint, Snakemake 9.27 merges the groups a second time,
+# and jobs run twice or never.
 set-resource-scopes:
   gpu_jobs: local  # here each job has a GPU of its own
 # As in the default profile, which this one replaces.

@@ -1,22 +1,21 @@
 """From a run's raw rows to its tables and claims."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from optverify.errors import InputError
-from optverify.stats.claims import write_claims
-from optverify.storage.tables import write_csv
-from optverify.studies.paper_suite import scoring, verdicts
+from optverify.stats.claims import Claim
+from optverify.storage.tables import Tables
+from optverify.studies.paper_suite import hypotheses, scoring
+from optverify.studies.paper_suite.study import PaperSuite
 from optverify.studies.paper_suite.tables import read_runs
 
 
-def analyse(source: Path, destination: Path) -> None:
-    runs = read_runs(source)
+def analyse(study: PaperSuite) -> tuple[Tables, list[Claim]]:
+    runs = read_runs(study)
     scaled = {reference: scoring.gaps(runs, reference) for reference in ("published", "all")}
     if scaled["published"].empty:
         raise InputError("no solver improved on any start, so there is nothing to score")
-    tests = verdicts.comparisons(scaled["published"])
+    tests = hypotheses.comparisons(scaled["published"])
     tables = {
         "solve_rates": scoring.solve_rates(scaled["published"]),
         "solve_rates_all_solvers": scoring.solve_rates(scaled["all"]),
@@ -32,6 +31,4 @@ def analyse(source: Path, destination: Path) -> None:
         "endings": scoring.endings(runs),
         "tests": tests,
     }
-    for name, table in tables.items():
-        write_csv(table, destination / f"{name}.csv")
-    write_claims(destination / "claims.json", verdicts.claims(tests))
+    return tables, hypotheses.claims(tests)

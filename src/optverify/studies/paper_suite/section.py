@@ -1,18 +1,16 @@
 """The report's section on the manuscript's own benchmark."""
 
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from optverify.report.blocks import Block, Plot, Section, Table, Text
-from optverify.stats.claims import read_claims
 from optverify.studies.paper_suite import figures as draw
 from optverify.studies.paper_suite import published
+from optverify.studies.paper_suite.hypotheses import FAMILIES, HYPOTHESES
 from optverify.studies.paper_suite.problems import PROBLEMS
 from optverify.studies.paper_suite.settings import PaperSuiteSettings
-from optverify.studies.paper_suite.verdicts import FAMILIES, HYPOTHESES
+from optverify.studies.paper_suite.study import PaperSuite
 
 INTRODUCTION = (
     "A run solves an instance at τ if its noise-free value is at most f_L + τ·(f(x0) − f_L), where "
@@ -26,10 +24,8 @@ INTRODUCTION = (
 SCOPES = {"whole": "whole grid", "subset": "shared subset"}
 
 
-def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
-    """`folder` holds the analysis of the run that `provenance` describes."""
-    names = ("pooled", "profiles", "endings", "tests")
-    pooled, profiles, endings, tests = (pd.read_csv(folder / f"{name}.csv") for name in names)
+def section(study: PaperSuite) -> Section:
+    pooled, profiles, endings, tests = map(study.table, ("pooled", "profiles", "endings", "tests"))
     # The ablations run only on the largest budget, so that is where the published method is shown.
     theirs = (pooled.solver != "adaptive") & (pooled.budget == pooled.budget.max())
     blocks: list[Block] = [Text(INTRODUCTION), *_tests(tests, "published")]
@@ -45,9 +41,8 @@ def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
             folded=True,
         )
     )
-    scale = _scale(PaperSuiteSettings(**provenance["config"]))
-    claims = read_claims(folder / "claims.json")
-    return Section("paper-suite", "The manuscript's benchmark", scale, claims, blocks)
+    scale = _scale(study.settings)
+    return Section("paper-suite", "The manuscript's benchmark", scale, study.claims(), blocks)
 
 
 def _scale(settings: PaperSuiteSettings) -> str:
@@ -75,7 +70,8 @@ def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
     if rows.empty:
         return [Text(f"{FAMILIES[family]}: the config leaves out the runs to compare.", ids)]
     columns = ["claim", "budget", "baseline", "baseline_budget", "instances", "rate"]
-    columns += ["baseline_rate", "difference", "ci_low", "ci_high", "p_holm"]
+    columns += ["baseline_rate", "difference", "ci_low", "ci_high", "median_difference"]
+    columns += ["share_won", "p_holm"]
     caption = (
         "Solve rates at τ = 1e-3 on the instances that both sides ran, each problem counting once. "
         "The sign-flip test over problems is against the claim's margin. "

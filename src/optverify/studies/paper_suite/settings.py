@@ -78,12 +78,3 @@ RECORDED = PaperSuiteSettings(
         Subset(solvers=("adaptive",), from_budget=1500, problem_stride=3, dimensions=(6,)),
     ),
 )
-
-ANALYSIS_TABLES = (
-    "solve_rates",
-    "solve_rates_all_solvers",
-    "pooled",
-    "profiles",
-    "endings",
-    "tests",
-)

@@ -1,27 +1,28 @@
-"""Runs one job, and writes all that the tables need of it."""
+"""Runs one job, and gives all that the tables need of it."""
 
 import base64
-from pathlib import Path
+from typing import Any
 
 import torch
 
-from optverify.storage.files import write_json
-from optverify.studies.qmamba.plan import Job
+from optverify.studies.base import Rows
+from optverify.studies.qmamba.products import Products, recipe_of
 from optverify.studies.qmamba.settings import MAIN
-from optverify.studies.qmamba.workshop import Workshop, recipe_of
+from optverify.studies.qmamba.study import QMamba
 
 
-def run_job(job: Job, cache: Path, output: Path) -> None:
+def run(study: QMamba, work: dict[str, Any]) -> Rows:
+    job = study.batches.jobs[work["name"]]
     torch.set_num_threads(1)  # sums then round the same way whatever --cores is
     # Keys and code are both read now, so that an edit during a long job cannot part them.
-    for piece in job.pieces:
-        _ = piece.key, recipe_of(piece)
-    workshop, rows = Workshop(cache), []
-    for piece in job.pieces:
-        row = {"algorithm": job.algorithm, "method": piece.name, "seed": job.seed}
-        row |= {"recipe": piece.recipe, **workshop.facts(piece)}
-        if (piece.recipe, piece.name) == ("offline", MAIN):
+    for step in job.steps:
+        _ = step.key, recipe_of(step)
+    products, rows = Products(study.cache / "qmamba"), []
+    for step in job.steps:
+        row = {"algorithm": job.algorithm, "method": step.name, "seed": job.seed}
+        row |= {"recipe": step.recipe, **products.facts(step)}
+        if (step.recipe, step.name) == ("offline", MAIN):
             # A copy, since the cache may be deleted before the tables are gathered.
-            row["controller"] = base64.b64encode(workshop.file(piece).read_bytes()).decode()
+            row["controller"] = base64.b64encode(products.file(step).read_bytes()).decode()
         rows.append(row)
-    write_json(output, rows)
+    return {"steps": rows}

@@ -1,32 +1,29 @@
 """The claims about Q-Mamba. Each is one Holm family, and all were fixed before any run."""
 
-from dataclasses import dataclass
+from typing import get_args
 
-from optverify.stats.paired import ALPHA
+from optverify.stats.claims import Owner
+from optverify.stats.hypotheses import Hypothesis
 from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, PERF, SPEED, WITH_TEACHERS
-from optverify.studies.qmamba.settings import MAIN
+from optverify.studies.qmamba.settings import MAIN, Algorithm
 from optverify.studies.qmamba.variants import MIXTURES, PUBLISHED, Variant
-from qmamba.actions import PARAMETERS
 from qmamba.registry import CONTROLS, OFFLINE, ONLINE
 
+OUR_CHECK = "Our check: "
 TRANSFER_MARGIN = 0.1  # of the mean gain: the paper says "comparable", and gives no number
 
 
-@dataclass(frozen=True)
-class Hypothesis:
-    """`method` is ahead of every one of `baselines` by more than `margin`."""
-
-    id: str
-    statement: str
-    baselines: tuple[str, ...]
-    algorithm: str = "alg0"
-    measure: str = PERF
-    method: str = MAIN
-    margin: float = 0.0
-
-    @property
-    def strictest_level(self) -> float:
-        return ALPHA / len(self.baselines)
+def _claimed(
+    id_: str,
+    statement: str,
+    baselines: tuple[str, ...],
+    algorithm: str = "alg0",
+    measure: str = PERF,
+    method: str = MAIN,
+    lead: float = 0.0,
+) -> Hypothesis:
+    owner: Owner = "check" if statement.startswith(OUR_CHECK) else "paper"
+    return Hypothesis(id_, statement, owner, id_, method, baselines, measure, algorithm, lead)
 
 
 _GROUPS = {
@@ -35,65 +32,65 @@ _GROUPS = {
     "controls": ("random and constant control", CONTROLS),
 }
 RIVALS = [
-    Hypothesis(
+    _claimed(
         f"qmamba-{algorithm}-beats-{group}",
-        "Our check: " * (group == "controls") + f"Q-Mamba beats {label} on {algorithm.title()}",
+        OUR_CHECK * (group == "controls") + f"Q-Mamba beats {label} on {algorithm.title()}",
         baselines,
         algorithm,
     )
-    for algorithm in PARAMETERS
+    for algorithm in get_args(Algorithm)
     for group, (label, baselines) in _GROUPS.items()
 ]
-LEARNS = Hypothesis(
+LEARNS = _claimed(
     "qmamba-learns",
     "Our check: Q-Mamba really learns, beating random control on held-out functions",
     ("random",),
     measure=HELD_OUT_PERF,
 )
 ABLATED = [
-    Hypothesis(
+    _claimed(
         "qmamba-conservatism",
         "The conservative term helps (λ = 1 against 0)",
         (Variant(conservatism=0.0).name,),
     ),
-    Hypothesis(
+    _claimed(
         "qmamba-last-weight",
         "Weighting the last parameter helps (β = 10 against 1)",
         (Variant(last_weight=1.0).name,),
     ),
-    Hypothesis(
+    _claimed(
         "qmamba-mixture",
         "An even mix of taught and random data is best (μ = 0.5)",
         tuple(variant.name for variant in MIXTURES if variant != PUBLISHED),
     ),
 ]
-TRANSFERS = Hypothesis(
+TRANSFERS = _claimed(
     "qmamba-transfer",
     "Not retrained, Q-Mamba keeps up with the online rivals on MuJoCo",
     ONLINE,
     measure=GAIN,
-    margin=-TRANSFER_MARGIN,
+    lead=-TRANSFER_MARGIN,
 )
 SCORED = [LEARNS, *RIVALS, *ABLATED, TRANSFERS]
 
 # These differ from run to run, so their ids hold the word "seconds".
 TIMED = [
-    Hypothesis(
+    _claimed(
         "qmamba-seconds-online",
         "Q-Mamba does as well as the online rivals in under half their training time",
         ONLINE,
         measure=SPEED,
-        margin=1.0,
+        lead=1.0,
     ),
-    Hypothesis(
+    _claimed(
         "qmamba-seconds-with-teachers",
         "Our check: it does so with the time of its teachers and its data counted",
         ONLINE,
         measure=SPEED,
         method=WITH_TEACHERS,
-        margin=1.0,
+        lead=1.0,
     ),
-    Hypothesis(
+    _claimed(
         "qmamba-seconds-transformer",
         "Q-Mamba trains faster than Q-Transformer",
         ("q-transformer",),

@@ -1,9 +1,11 @@
 """One value for each algorithm, measure, method and training seed."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from optverify.studies.qmamba.raw import Run
+from optverify.storage.tables import Tables
 from optverify.studies.qmamba.settings import MAIN, MODEL
 from qmamba.registry import ONLINE
 
@@ -13,9 +15,8 @@ GAIN, SPEED = "transfer_gain", "speed"
 WITH_TEACHERS = f"{MAIN} with teachers and data"
 
 
-def scores(run: Run) -> pd.DataFrame:
+def scores(tables: Tables) -> pd.DataFrame:
     """Means over functions, or over tasks."""
-    tables = run.tables
     tested = pd.concat([tables["scores"], tables["ablation"].query("method != @MAIN")])
     sources = {
         PERF: (tested, "perf"),
@@ -49,12 +50,12 @@ def gains(transfer: pd.DataFrame) -> pd.DataFrame:
     return transfer.assign(gain=(rise / rise.groupby(transfer.task).transform("mean")).fillna(0))
 
 
-def training_seconds(run: Run) -> pd.DataFrame:
+def training_seconds(tables: Tables, methods: Sequence[str]) -> pd.DataFrame:
     """Each method's own training, and all that has to run before there is a Q-Mamba."""
-    spent = run.tables["seconds"].query("step in ['train', 'collect']")
+    spent = tables["seconds"].query("step in ['train', 'collect']")
     needed = spent[spent.method.isin([MAIN, *ONLINE, "taught-1", "explored-1"])]
     whole = needed.groupby(["algorithm", "seed"], sort=False).seconds.sum().reset_index()
-    own = spent[spent.method.isin([*run.settings.methods, *ONLINE])]
+    own = spent[spent.method.isin([*methods, *ONLINE])]
     return pd.concat([own, whole.assign(method=WITH_TEACHERS)])[[*MODEL, "seconds"]]
 
 

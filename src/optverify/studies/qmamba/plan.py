@@ -1,4 +1,4 @@
-"""Which pieces of work a config asks for, and how they are grouped into jobs."""
+"""Which steps a config asks for, and how they are grouped into jobs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,21 +6,21 @@ from functools import cache
 from importlib import metadata
 from math import ceil
 
-from optverify.studies.qmamba.pieces import Piece
 from optverify.studies.qmamba.settings import MAIN, QMambaSettings
+from optverify.studies.qmamba.steps import Step
 from optverify.studies.qmamba.variants import ABLATIONS, PUBLISHED, Variant
 from qmamba.registry import OFFLINE, ONLINE
 
 
 @dataclass(frozen=True)
-class Job:
+class Batch:
     algorithm: str
     seed: int
-    pieces: tuple[Piece, ...]
+    steps: tuple[Step, ...]
 
     @property
     def trains_offline(self) -> bool:
-        return any(piece.recipe == "offline" for piece in self.pieces)
+        return any(step.recipe == "offline" for step in self.steps)
 
 
 @cache
@@ -34,16 +34,16 @@ def simulator() -> dict[str, str]:
 
 class Plan:
     def __init__(self, settings: QMambaSettings, device: str) -> None:
-        self.jobs: dict[str, Job] = {}
+        self.jobs: dict[str, Batch] = {}
         for algorithm, budget in settings.budgets().items():
             for seed in budget.seeds:
                 self.jobs |= _Seed(settings, algorithm, seed, device).jobs()
-        self._owners = {piece: name for name, job in self.jobs.items() for piece in job.pieces}
+        self._owners = {step: name for name, job in self.jobs.items() for step in job.steps}
 
     def earlier(self, name: str) -> list[str]:
         """The other jobs that make what this one needs."""
-        needed = (p for piece in self.jobs[name].pieces for ps in piece.needs.values() for p in ps)
-        return sorted({self._owners[piece] for piece in needed} - {name})
+        needed = (p for step in self.jobs[name].steps for ps in step.needs.values() for p in ps)
+        return sorted({self._owners[step] for step in needed} - {name})
 
 
 class _Seed:
@@ -60,29 +60,29 @@ class _Seed:
         }
         # The teachers are trained even if they are left out as rivals.
         self.models = {method: self._online(method) for method in ONLINE}
-        self.models["random"] = Piece("untrained", "random", {"algorithm": algorithm})
+        self.models["random"] = Step("untrained", "random", {"algorithm": algorithm})
         if "constant" in settings.methods:
             self.models["constant"] = self._online("constant")
         self.taught = self._halves("taught", ONLINE)
         self.explored = self._halves("explored", ("random",))
 
-    def jobs(self) -> dict[str, Job]:
+    def jobs(self) -> dict[str, Batch]:
         """A job costs seconds to start, so small models share one. Extras can wait till last."""
         parts = {"main": dict(self._main()), "extra": dict(self._extras())}
         if self.settings.job_size == "seed":
-            groups = {part: sum(steps.values(), ()) for part, steps in parts.items() if steps}
+            groups = {part: sum(named.values(), ()) for part, named in parts.items() if named}
         else:
             groups = {
-                f"{part}-{step}": pieces
-                for part, steps in parts.items()
-                for step, pieces in steps.items()
+                f"{part}-{name}": steps
+                for part, named in parts.items()
+                for name, steps in named.items()
             }
         return {
-            f"{name}-{self.algorithm}-{self.seed}": Job(self.algorithm, self.seed, pieces)
-            for name, pieces in groups.items()
+            f"{name}-{self.algorithm}-{self.seed}": Batch(self.algorithm, self.seed, steps)
+            for name, steps in groups.items()
         }
 
-    def _main(self) -> Iterator[tuple[str, tuple[Piece, ...]]]:
+    def _main(self) -> Iterator[tuple[str, tuple[Step, ...]]]:
         for method, model in list(self.models.items()):
             yield method, self._scored(model) if method in self.settings.methods else (model,)
         yield "data", (self.taught[0], self.explored[0])
@@ -91,7 +91,7 @@ class _Seed:
                 self.models[method] = self._offline(method, PUBLISHED)
                 yield method, self._scored(self.models[method])
 
-    def _extras(self) -> Iterator[tuple[str, tuple[Piece, ...]]]:
+    def _extras(self) -> Iterator[tuple[str, tuple[Step, ...]]]:
         if self.algorithm != "alg0":
             return
         place = self.budget.seeds.index(self.seed)
@@ -104,20 +104,20 @@ class _Seed:
                 tasks = self.settings.transfer.tasks
                 yield f"transfer-{method}", tuple(self._transfer(method, task) for task in tasks)
 
-    def _online(self, method: str) -> Piece:
+    def _online(self, method: str) -> Step:
         settings = self.training | {"episodes": self.budget.episodes}
-        return Piece("online", method, settings, learner=method)
+        return Step("online", method, settings, learner=method)
 
-    def _halves(self, source: str, methods: tuple[str, ...]) -> tuple[Piece, ...]:
+    def _halves(self, source: str, methods: tuple[str, ...]) -> tuple[Step, ...]:
         """The main models use one half from each source; only ablations pay for the second."""
-        settings = self.common | {"source": source, "count": ceil(self.budget.trajectories / 2)}
+        settings = self.common | {"algorithm": self.algorithm, "source": source}
+        settings |= {"count": ceil(self.budget.trajectories / 2)}
         needs = {"controllers": tuple(self.models[method] for method in methods)}
         return tuple(
-            Piece("collect", f"{source}-{half}", settings | {"half": half}, needs)
-            for half in (1, 2)
+            Step("collect", f"{source}-{half}", settings | {"half": half}, needs) for half in (1, 2)
         )
 
-    def _offline(self, method: str, variant: Variant) -> Piece:
+    def _offline(self, method: str, variant: Variant) -> Step:
         loss = {"conservatism": variant.conservatism, "last_weight": variant.last_weight}
         settings = self.training | {
             "share": variant.share,
@@ -133,14 +133,14 @@ class _Seed:
             "taught": self.taught[: 1 + (variant.share > 0.5)],
             "explored": self.explored[: 1 + (variant.share < 0.5)],
         }
-        return Piece("offline", variant.name if method == MAIN else method, settings, needs, method)
+        return Step("offline", variant.name if method == MAIN else method, settings, needs, method)
 
-    def _scored(self, model: Piece) -> tuple[Piece, ...]:
+    def _scored(self, model: Step) -> tuple[Step, ...]:
         settings = self.common | {"runs": self.settings.runs}
-        return model, Piece("evaluate", model.name, settings, {"controllers": (model,)})
+        return model, Step("evaluate", model.name, settings, {"controllers": (model,)})
 
-    def _transfer(self, method: str, task: str) -> Piece:
+    def _transfer(self, method: str, task: str) -> Step:
         settings = self.settings.transfer.model_dump(include={"generations", "steps", "runs"})
         settings |= {"task": task, "seed": self.seed}
         needs = {"controllers": (self.models[method],)}
-        return Piece("transfer", method, settings, needs, libraries=simulator())
+        return Step("transfer", method, settings, needs, libraries=simulator())

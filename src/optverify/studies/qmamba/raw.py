@@ -1,16 +1,11 @@
 """A run's raw tables, read back whole."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
-from optverify.errors import InputError
-from optverify.storage.provenance import read_provenance
-from optverify.studies.qmamba.settings import MAIN, RAW_TABLES, QMambaSettings
+from optverify.storage.tables import Tables, require_rows
+from optverify.studies.qmamba.settings import MAIN, MODEL, QMambaSettings
+from optverify.studies.qmamba.study import QMamba
 from optverify.studies.qmamba.variants import ABLATIONS
 from qmamba.problems import TEST, VALIDATION
 from qmamba.registry import ONLINE
@@ -18,30 +13,15 @@ from qmamba.registry import ONLINE
 Key = tuple[str, str, int, str]  # algorithm, method, seed, and the function, task or step
 
 
-@dataclass(frozen=True)
-class Run:
-    settings: QMambaSettings
-    provenance: dict[str, Any]
-    tables: dict[str, pd.DataFrame]
-
-
-def read_run(folder: Path) -> Run:
-    """Refuses a table that lacks a row or has one twice: either could change a verdict."""
-    provenance = read_provenance(folder)
-    settings = QMambaSettings(**provenance["config"])
-    tables = {name: pd.read_csv(folder / f"{name}.csv") for name in RAW_TABLES}
-    for name, (column, expected) in _expected(settings, bool(provenance["simulator"])).items():
-        complete = tables[name].dropna()[["algorithm", "method", "seed", column]]
-        found = list(complete.itertuples(index=False, name=None))
+def read_raw(study: QMamba) -> Tables:
+    tables = {name: study.table(name) for name in study.raw_tables}
+    simulated = bool(study.provenance["simulator"])
+    for name, (column, expected) in _expected(study.settings, simulated).items():
+        complete = tables[name].dropna()[[*MODEL, column]]
         if name == "seconds":  # only the costs that a claim rests on
-            found = list(filter(set(expected).__contains__, found))
-        if sorted(found) != sorted(expected):
-            odd = sorted(set(found) ^ set(expected))
-            raise InputError(
-                f"{folder / name}.csv must hold each of its config's {len(expected)} rows once, "
-                f"but has {len(found)} complete ones" + (f"; see {odd[0]}" if odd else "")
-            )
-    return Run(settings, provenance, tables)
+            complete = complete[complete.apply(tuple, axis=1).isin(set(expected))]
+        require_rows(str(study.path(name)), complete, expected)
+    return tables
 
 
 def _expected(settings: QMambaSettings, simulated: bool) -> dict[str, tuple[str, list[Key]]]:

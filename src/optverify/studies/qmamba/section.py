@@ -1,28 +1,19 @@
 """The report's section on one Q-Mamba study, made here or recorded."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from optverify.report.background import with_provenance
 from optverify.report.blocks import Block, Plot, Section, Table, Text
-from optverify.stats.claims import read_claims
+from optverify.stats.hypotheses import EXPLORATORY, Hypothesis
 from optverify.studies.qmamba import figures as draw
 from optverify.studies.qmamba import published
 from optverify.studies.qmamba import section_tables as tabulate
-from optverify.studies.qmamba.comparisons import EXPLORATORY
-from optverify.studies.qmamba.hypotheses import (
-    ABLATED,
-    LEARNS,
-    RIVALS,
-    TIMED,
-    TRANSFERS,
-    Hypothesis,
-)
+from optverify.studies.qmamba.hypotheses import ABLATED, LEARNS, RIVALS, TIMED, TRANSFERS
 from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, PERF
-from optverify.studies.qmamba.settings import ANALYSIS_TABLES, CONTROLLER_FILE, QMambaSettings
+from optverify.studies.qmamba.settings import CONTROLLER_FILE, QMambaSettings
+from optverify.studies.qmamba.study import QMamba
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -42,10 +33,8 @@ SEEDS = (
 )
 
 
-def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
-    """`folder` holds the analysis of the run that `provenance` describes."""
-    settings = QMambaSettings(**provenance["config"])
-    tables = {name: pd.read_csv(folder / f"{name}.csv") for name in ANALYSIS_TABLES}
+def section(study: QMamba) -> Section:
+    settings, tables = study.settings, {name: study.table(name) for name in study.analysis_tables}
     tests = tables["tests"]
     blocks = [
         Text(DESIGN),
@@ -61,9 +50,8 @@ def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
             folded=True,
         ),
     ]
-    claims, title = read_claims(folder / "claims.json"), "Q-Mamba on the BBOB functions"
-    made = Section("qmamba", title, _scale(settings), claims, blocks, paper="Q-Mamba")
-    return with_provenance(made, provenance, _particulars(provenance))
+    title, facts = "Q-Mamba on the BBOB functions", _particulars(study.provenance)
+    return Section("qmamba", title, _scale(settings), study.claims(), blocks, facts)
 
 
 def _particulars(provenance: Mapping[str, Any]) -> dict[str, str]:
@@ -178,7 +166,7 @@ def _transfer(tables: Tables, settings: QMambaSettings) -> list[Block]:
             f"{task.generations} generations, on episodes of {task.steps} steps (the paper: "
             f"{published.TRANSFER_GENERATIONS} and {published.TRANSFER_STEPS:,}). The gain is the "
             "rise of the best return over all methods' mean rise, averaged over tasks. The claim "
-            f"is that Q-Mamba is less than {-TRANSFERS.margin:.0%} behind each online rival. "
+            f"is that Q-Mamba is less than {-TRANSFERS.lead:.0%} behind each online rival. "
             "Keeping up means little unless they beat the controls.",
             draw.transfer(tables["differences"], tests),
             (TRANSFERS.id,),

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from optverify.stats.hypotheses import Hypothesis
 from optverify.studies.qmamba import published
-from optverify.studies.qmamba.hypotheses import Hypothesis
 from optverify.studies.qmamba.measures import (
     GAIN,
     HELD_OUT_LOG_ERROR,
@@ -97,6 +97,8 @@ def readable(tests: pd.DataFrame) -> pd.DataFrame:
             "measure": tests.measure.map(HEADINGS),
             "difference": tests.mean_difference.map("{:+.4f}".format),
             "95% interval": [f"{a:+.4f} to {b:+.4f}" if b - a < 1e9 else None for a, b in bounds],
+            "median": tests.median_difference.map("{:+.4f}".format),
+            "won": tests.share_won.map("{:.0%}".format),
             "p": tests.p_value,
         }
     )

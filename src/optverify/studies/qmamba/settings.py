@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
-from optverify.config.settings import Distinct, Settings
+from optverify.config.settings import Distinct, Seeds, Settings
+from qmamba.arguments import MOST_DECISIONS
 from qmamba.registry import CONTROLS, OFFLINE, ONLINE
 
 MAIN = "q-mamba"
@@ -13,27 +14,7 @@ Algorithm = Literal["alg0", "alg1", "alg2"]
 Task = Literal["HalfCheetah", "Hopper", "Ant"]
 
 MODEL = ["algorithm", "method", "seed"]  # the columns that name one trained controller
-RAW_TABLES = (
-    "scores",
-    "validation",
-    "ablation",
-    "transfer",
-    "checkpoints",
-    "convergence",
-    "seconds",
-)
 CONTROLLER_FILE = "controllers/{}.safetensors"
-ANALYSIS_TABLES = (
-    "means",
-    "differences",
-    "tests",
-    "ranks",
-    "progress",
-    "learning",
-    "returns",
-    "seconds_means",
-    "seconds_tests",
-)
 
 
 def _known(method: str) -> str:
@@ -42,9 +23,6 @@ def _known(method: str) -> str:
     return method
 
 
-Seeds = Annotated[
-    tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(max_length=1000), Distinct
-]
 SeedCount = Annotated[int, Field(ge=0, le=1000)]
 Runs = Annotated[int, Field(ge=1, le=1000)]
 Generations = Annotated[int, Field(ge=2, le=5000)]
@@ -92,8 +70,9 @@ class QMambaSettings(Settings):
                 raise ValueError(f"checkpoints may not exceed {name}.updates or {name}.episodes")
             if budget.batch_size > budget.trajectories:
                 raise ValueError(f"{name}.batch_size may not exceed {name}.trajectories")
-            if budget.trajectories * self.generations > 10**8:
-                raise ValueError(f"{name}.trajectories × generations may not exceed 100 million")
+            if budget.trajectories * self.generations > MOST_DECISIONS:
+                most = f"{MOST_DECISIONS // 10**6} million"
+                raise ValueError(f"{name}.trajectories × generations may not exceed {most}")
         return self
 
     def budgets(self) -> dict[str, Budget]:
@@ -114,10 +93,10 @@ RECORDED = QMambaSettings(
     selection_runs=6,
     runs=19,
     alg0=Budget(
-        seeds=tuple(range(8)), episodes=1500, trajectories=3000, updates=1200, batch_size=32
+        seeds=list(range(8)), episodes=1500, trajectories=3000, updates=1200, batch_size=32
     ),
-    alg1=Budget(seeds=(0, 1, 2), episodes=600, trajectories=1000, updates=600, batch_size=16),
-    alg2=Budget(seeds=(0, 1, 2), episodes=600, trajectories=1000, updates=600, batch_size=16),
+    alg1=Budget(seeds=[0, 1, 2], episodes=600, trajectories=1000, updates=600, batch_size=16),
+    alg2=Budget(seeds=[0, 1, 2], episodes=600, trajectories=1000, updates=600, batch_size=16),
     ablation_seeds=8,
     transfer=Transfer(seeds=8, tasks=get_args(Task), generations=50, steps=100, runs=1),
     job_size="seed",

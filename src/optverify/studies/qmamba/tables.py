@@ -1,4 +1,4 @@
-"""The raw tables of a run: gathered with their provenance, and recorded."""
+"""The raw tables of a run, and the controllers that it keeps."""
 
 import base64
 from collections.abc import Iterator
@@ -7,42 +7,26 @@ from typing import Any
 
 import pandas as pd
 
-from optverify.storage.files import read_json, replacing
-from optverify.storage.provenance import read_provenance, write_provenance
-from optverify.storage.tables import copy_to_record, write_csv
-from optverify.studies.qmamba.plan import Plan, simulator
-from optverify.studies.qmamba.settings import (
-    CONTROLLER_FILE,
-    MAIN,
-    MODEL,
-    RAW_TABLES,
-    QMambaSettings,
-)
+from optverify.storage.files import replacing
+from optverify.storage.tables import Tables
+from optverify.studies.base import Rows
+from optverify.studies.qmamba.plan import simulator
+from optverify.studies.qmamba.settings import CONTROLLER_FILE, MAIN, MODEL, QMambaSettings
+from optverify.studies.qmamba.study import QMamba
 from optverify.studies.qmamba.variants import ABLATIONS, PUBLISHED
 
 SCORE = ["algorithm", "method", "function", "seed", "perf", "log_error"]
 Row = dict[str, Any]
 
 
-def gather(job_files: list[Path], settings: QMambaSettings, device: str, folder: Path) -> None:
-    rows = [row for path in job_files for row in read_json(path)]
-    tables = _tables(rows, settings)
-    for name in RAW_TABLES:
-        write_csv(tables[name], folder / f"{name}.csv")
-    write_provenance(
-        folder,
-        _code(Plan(settings, device)),
-        config=settings.model_dump(mode="json"),
-        device=device,
-        simulator=simulator(),
-        controller_seeds=_keep_controllers(rows, tables["validation"], folder),
-        cpu_seconds=round(sum(row["seconds"] for row in rows), 1),
-    )
-
-
-def record(folder: Path, destination: Path) -> None:
-    controllers = map(CONTROLLER_FILE.format, read_provenance(folder)["controller_seeds"])
-    copy_to_record([*(f"{name}.csv" for name in RAW_TABLES), *controllers], folder, destination)
+def gather(study: QMamba, rows: Rows) -> tuple[Tables, dict[str, Any]]:
+    tables = _tables(rows["steps"], study.settings)
+    return tables, {
+        "device": study.device,
+        "simulator": simulator(),
+        "controller_seeds": _keep_controllers(rows["steps"], tables["validation"], study.root),
+        "cpu_seconds": round(sum(row["seconds"] for row in rows["steps"]), 1),
+    }
 
 
 def _tables(rows: list[Row], settings: QMambaSettings) -> dict[str, pd.DataFrame]:
@@ -119,9 +103,3 @@ def _keep_controllers(rows: list[Row], validation: pd.DataFrame, folder: Path) -
             with replacing(folder / CONTROLLER_FILE.format(row["algorithm"])) as scratch:
                 scratch.write_bytes(base64.b64decode(row["controller"]))
     return best
-
-
-def _code(plan: Plan) -> dict[str, list[str]]:
-    """The modules behind each method, and behind each step that methods share."""
-    pieces = (piece for job in plan.jobs.values() for piece in job.pieces)
-    return {piece.learner or piece.recipe: piece.modules for piece in pieces}

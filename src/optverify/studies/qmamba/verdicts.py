@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from optverify.stats.claims import Claim, Verdict
-from optverify.stats.paired import can_reject, verdict
-from optverify.studies.qmamba.hypotheses import ABLATED, SCORED, TIMED, Hypothesis
+from optverify.stats.hypotheses import Hypothesis, judge, outcome
+from optverify.stats.paired import ALPHA, can_reject
+from optverify.studies.qmamba.hypotheses import ABLATED, SCORED, TIMED
 from optverify.studies.qmamba.measures import GAIN, PERF, SPEED, WITH_TEACHERS
 from optverify.studies.qmamba.published import is_reduced
-from optverify.studies.qmamba.raw import Run
+from optverify.studies.qmamba.study import QMamba
 from optverify.studies.qmamba.variants import LABELS
 from qmamba.registry import ONLINE
 
@@ -19,34 +20,34 @@ _RACE = {"supported": "Ahead of", "refuted": "Lost to", "inconclusive": "Not tol
 _MARGIN = {"supported": "Met against", "refuted": "Missed against", "inconclusive": "Open against"}
 
 
-def claims(run: Run, tests: pd.DataFrame) -> Iterator[Claim]:
+def claims(run: QMamba, tests: pd.DataFrame) -> Iterator[Claim]:
     for h in (*SCORED, *TIMED):
         rows = tests[tests.family == h.id]
-        if rows.empty:
-            yield Claim(h.id, h.statement, "not run", _why_not_run(h, run))
-        else:
-            yield Claim(h.id, h.statement, *_judged(h, rows, run, tests))
+        yield (
+            h.claim(*_judged(h, rows, run, tests))
+            if len(rows)
+            else h.claim("not run", _why_not_run(h, run))
+        )
 
 
 def _judged(
-    h: Hypothesis, rows: pd.DataFrame, run: Run, tests: pd.DataFrame
+    h: Hypothesis, rows: pd.DataFrame, run: QMamba, tests: pd.DataFrame
 ) -> tuple[Verdict, str]:
-    """Supported if every comparison is won. Refuted if one is lost, at the paper's own scale."""
-    outcomes = [verdict(row.mean_difference - h.margin, row.p_holm) for row in rows.itertuples()]
+    """A doubt keeps a claim from being supported, and a small scale from being refuted."""
+    verdict, outcomes = judge(h, rows), [outcome(row) for row in rows.itertuples()]
     seeds = rows.seeds.iloc[0]
-    if can_reject(seeds, h.strictest_level):
-        words = _MARGIN if h.margin else _RACE
+    if can_reject(seeds, ALPHA / len(h.baselines)):
+        words = _MARGIN if h.lead else _RACE
         groups = {words[name]: rows[[o == name for o in outcomes]] for name in words}
         said = [f"{verb} {_listed(h, group)}." for verb, group in groups.items() if len(group)]
     else:
         said = [f"Descriptive: too few seeds ({seeds}) to reject. Against {_listed(h, rows)}."]
     doubts = list(_doubts(h, rows, tests))
     said += [*doubts, *_context(h, run, tests)]
-    if "refuted" not in outcomes:
-        won = set(outcomes) == {"supported"} and not doubts
-        return "supported" if won else "inconclusive", " ".join(said)
-    if is_reduced(run.settings, h.algorithm, transfer=h.measure == GAIN):
-        failed = "missed that mark" if h.margin > 0 else "lost"
+    if verdict != "refuted":
+        return "inconclusive" if doubts else verdict, " ".join(said)
+    if is_reduced(run.settings, h.scope, transfer=h.measure == GAIN):
+        failed = "missed that mark" if h.lead > 0 else "lost"
         said.append(f"Q-Mamba {failed} at this scale, which is too small to refute the paper.")
         return "inconclusive", " ".join(said)
     return "refuted", " ".join(said)
@@ -62,7 +63,7 @@ def _listed(h: Hypothesis, rows: pd.DataFrame) -> str:
     parts = []
     for number, row in enumerate(rows.itertuples()):
         detail = effect(row.mean_difference) + unit * (number == 0)
-        if len(h.baselines) == 1 and can_reject(row.seeds, h.strictest_level):
+        if len(h.baselines) == 1 and can_reject(row.seeds, ALPHA / len(h.baselines)):
             low, high = (row.ci_low, row.ci_high)[:: -1 if h.measure == SPEED else 1]
             detail += f"; 95%: {effect(low)} to {effect(high)}; p = {row.p_holm:.2g}"
         parts.append(f"{LABELS.get(row.baseline, row.baseline)} ({detail})")
@@ -74,21 +75,21 @@ def _doubts(h: Hypothesis, rows: pd.DataFrame, tests: pd.DataFrame) -> Iterator[
     if absent := [name for name in h.baselines if name not in set(rows.baseline)]:
         yield f"The config leaves out {', '.join(absent)}."
     if h.measure == SPEED and h.baselines == ONLINE:  # any method is quick if it stops early
-        perf = _differences(tests, h.algorithm, PERF)
+        perf = _differences(tests, h.scope, PERF)
         if unscored := [name for name in ONLINE if name not in perf]:
             yield f"The config does not score {', '.join(unscored)}."
         elif ahead := [name for name in ONLINE if perf[name] < 0]:
             yield f"Its mean Perf is below that of {', '.join(ahead)}."
 
 
-def _context(h: Hypothesis, run: Run, tests: pd.DataFrame) -> Iterator[str]:
+def _context(h: Hypothesis, run: QMamba, tests: pd.DataFrame) -> Iterator[str]:
     if h.method == WITH_TEACHERS:
         yield "Those rivals are its teachers, so no budget could bring this below 1×."
     elif h.measure == SPEED and h.baselines == ONLINE:
         yield "The config sets both budgets, and so the ratio."
     elif h.measure == GAIN:
-        yield f"The margin is {h.margin:.0%}."
-        if "random" in (gain := _differences(tests, h.algorithm, GAIN)):
+        yield f"The margin is {h.lead:.0%}."
+        if "random" in (gain := _differences(tests, h.scope, GAIN)):
             yield f"Against random control: {gain['random']:+.0%}."
     if h.measure == SPEED and run.provenance["device"] != "cpu":
         yield "These are the host's CPU seconds, not the GPU's."
@@ -99,10 +100,10 @@ def _differences(tests: pd.DataFrame, algorithm: str, measure: str) -> dict[str,
     return dict(zip(rows.baseline, rows.mean_difference, strict=True))
 
 
-def _why_not_run(h: Hypothesis, run: Run) -> str:
+def _why_not_run(h: Hypothesis, run: QMamba) -> str:
     settings = run.settings
-    if h.algorithm not in settings.budgets():
-        return f"qmamba.{h.algorithm}.seeds is empty."
+    if h.scope not in settings.budgets():
+        return f"qmamba.{h.scope}.seeds is empty."
     if h in ABLATED:
         return "qmamba.ablation_seeds is 0."
     if h.measure == GAIN and not settings.transfer.seeds:

@@ -1,13 +1,8 @@
 """The report's section on Stage 1."""
 
-from pathlib import Path
-
-import pandas as pd
-
 from optverify.report.blocks import Block, Plot, Section, Table, Text
-from optverify.stats.claims import read_claims
+from optverify.studies.base import Study
 from optverify.studies.stage1 import figures as draw
-from optverify.studies.stage1.settings import TABLES
 
 INTRODUCTION = (
     "The model is Q = c + g·d + ½ dᵀGd + γθ, where d is the offset from the centre, θ the time "
@@ -20,8 +15,8 @@ INTRODUCTION = (
 )
 
 
-def section(folder: Path) -> Section:
-    tables = {name: pd.read_csv(folder / f"{name}.csv") for name in TABLES}
+def section(study: Study) -> Section:
+    tables = {name: study.table(name) for name in (*study.raw_tables, "checks")}
     scale = (
         f"{tables['invariance'].case.nunique()} random problems for each claim about one fit, and "
         f"{tables['closed_loop'].case.nunique()} toys for each claim about whole searches"
@@ -35,8 +30,7 @@ def section(folder: Path) -> Section:
         *_search_plots(tables),
         Table("Every check", "A value has to be below its threshold.", checks, folded=True),
     ]
-    claims = read_claims(folder / "claims.json")
-    return Section("stage1", "Stage 1: the mechanism", scale, claims, blocks)
+    return Section("stage1", "Stage 1: the mechanism", scale, study.claims(), blocks)
 
 
 def _fit_plots(tables: draw.Tables) -> list[Plot]:

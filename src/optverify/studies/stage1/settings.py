@@ -10,7 +10,7 @@ GATE = ("affine-invariance", "well-posed", "ratio-corrected")
 TABLES = (
     *("invariance", "well_posed", "interpolation", "ridge_benefit", "residual", "objective"),
     *("ratio", "nonlinear", "kernel", "closed_loop", "limits", "paths", "landscape"),
-    *("bad_steps", "curves", "checks"),
+    *("bad_steps", "curves"),
 )
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from optverify.studies.stage1.verdicts import Tables
+from optverify.storage.tables import Tables
 
 # table: what goes along the horizontal axis, and the measures to summarise over cases
 CURVES = {

@@ -2,74 +2,100 @@
 
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from optverify.errors import InputError
 from optverify.methods.registry import PROPOSAL
-from optverify.stats.claims import Claim, write_claims
-from optverify.stats.paired import holm, means, paired_test, power, seeds_to_settle
+from optverify.stats.claims import Claim
+from optverify.stats.hypotheses import EXPLORATORY, Hypothesis, family_sizes, judge, tabulate
+from optverify.stats.paired import ALPHA, means, paired_test, power
+from optverify.storage.tables import Tables, require_rows
 from optverify.studies.stage2 import drift, measures
-from optverify.studies.stage2.hypotheses import DEFAULT, FAMILY_SIZE, HYPOTHESES, STRICTEST_LEVEL
-from optverify.studies.stage2.settings import ANALYSIS_TABLES
-from optverify.studies.stage2.tables import read_raw, write_table
-from optverify.tasks.images.settings import PRIMARY
+from optverify.studies.stage2.hypotheses import DEFAULT, HYPOTHESES, evidence, own_hypotheses
+from optverify.studies.stage2.study import Stage2
+from optverify.studies.stage2.tables import RUN
 
 COMPARISON = ["family", "scenario", "measure", "method", "baseline"]
-EXPLORATORY = "exploratory"
+STRICTEST_LEVEL = ALPHA / max(family_sizes(HYPOTHESES).values())
 NULL_BINS = 41
 
 
-def analyse(root: Path, folder: Path) -> None:
-    raw = read_raw(root)
-    values = measures.measures(raw, drift.training_noise(raw.probe))
-    pairs = paired_differences(values)
-    tests = tabulate_tests(pairs)
-    seeds = raw.scores.seed.nunique()
-    chance = float(power(1.0, seeds, STRICTEST_LEVEL))
-    tables = {
+def analyse(study: Stage2) -> tuple[Tables, list[Claim]]:
+    scores = study.table("scores")
+    runs = [
+        (scenario, method, seed)
+        for scenario, methods in study.provenance["runs"].items()
+        for method in methods
+        for seed in study.settings.seeds_of(scenario, method)
+    ]
+    if study.on_images:
+        tables = _image_tables(study, scores, runs)
+        names, lower_is_better = [measures.FINAL], [measures.CATASTROPHIC]
+    else:
+        require_rows(str(study.path("scores")), scores[RUN], runs)
+        names = lower_is_better = study.provenance["measures"]
+        tables = {"measures": measures.losses(scores, names)}
+    values = tables["measures"]
+    hypotheses = own_hypotheses(study.settings, names[0]) if study.is_own else HYPOTHESES
+    if unknown := [h.measure for h in hypotheses if h.measure not in names and not study.on_images]:
+        raise InputError(f"compare: {unknown[0]!r} is none of the task's scores, {names}")
+
+    pairs = paired_differences(values, _comparisons(study, hypotheses, values, names))
+    if "unit" in scores:  # the seeds of one unit are alike, so they count as one
+        units = scores[["scenario", "seed", "unit"]].drop_duplicates()
+        pairs = _by_unit(pairs.merge(units), "difference")
+        values = _by_unit(values.merge(units), "value")
+    tests = tabulate(pairs, "scenario", hypotheses, lower_is_better, STRICTEST_LEVEL)
+    tables |= {
         "tests": tests,
-        "measures": values,
         "differences": pairs,
         "nulls": null_histograms(pairs[pairs.family != EXPLORATORY]),
         "means": means(values, ["scenario", "measure", "method"], "value"),
-        "budget_means": means(raw.budgets, ["method", "budget"], "test_accuracy"),
-        "progress": measures.progress(raw.trials),
-        "optimizer_seconds": measures.thinking_time(raw.trials),
-        "drift_curves": drift.centre_curves(raw.probe),
-        "drift_changes": drift.network_changes(raw.probe),
-        "drift_summary": drift.drift_summary(raw.probe),
+    }
+    return tables, list(_claims(study, hypotheses, tests, scores))
+
+
+def _image_tables(study: Stage2, scores: pd.DataFrame, runs: list[tuple[str, str, int]]) -> Tables:
+    config = study.settings
+    trials, budgets, probe = map(study.table, ("trials", "budgets", "probe"))
+    sizes = [*(size for size in config.checkpoints if size < config.trials), config.trials]
+    every_trial = [(*run, trial) for run in runs for trial in range(config.trials)]
+    every_budget = [(*run, size) for run in runs if run[0] == config.primary for size in sizes]
+    for name, complete, expected in (
+        ("scores", scores.dropna(subset="test_accuracy")[RUN], runs),
+        ("trials", trials.dropna(subset="accuracy")[[*RUN, "trial"]], every_trial),
+        ("budgets", budgets.dropna(subset="test_accuracy")[[*RUN, "budget"]], every_budget),
+    ):
+        require_rows(str(study.path(name)), complete, expected)
+    seeds = scores.seed.nunique()
+    chance = float(power(1.0, seeds, STRICTEST_LEVEL))
+    return {
+        "measures": measures.measures(trials, scores, budgets, drift.training_noise(probe)),
+        "budget_means": means(budgets, ["method", "budget"], "test_accuracy"),
+        "progress": measures.progress(trials),
+        "optimizer_seconds": measures.thinking_time(trials),
+        "drift_curves": drift.centre_curves(probe),
+        "drift_changes": drift.network_changes(probe),
+        "drift_summary": drift.drift_summary(probe),
         "power": pd.DataFrame([{"seeds": seeds, "level": STRICTEST_LEVEL, "power": chance}]),
     }
-    for name in ANALYSIS_TABLES:
-        write_table(tables[name], folder / f"{name}.csv")
-    write_claims(folder / "claims.json", claims(tests))
 
 
-def paired_differences(values: pd.DataFrame) -> pd.DataFrame:
-    """Method minus baseline, seed by seed, for every comparison whose two sides were run."""
+def paired_differences(
+    values: pd.DataFrame, comparisons: dict[tuple[str, ...], str]
+) -> pd.DataFrame:
+    """Method minus baseline, on the seeds that the config gives to both."""
     groups = values.groupby(["scenario", "measure", "method"])
     by_seed = {key: rows.set_index("seed").value for key, rows in groups}
     rows = []
-    for comparison in _comparisons(values):
-        _, scenario, measure, *sides = comparison
+    for (scenario, measure, *sides), family in comparisons.items():
         method, baseline = (by_seed.get((scenario, measure, side)) for side in sides)
         if method is not None and baseline is not None:
-            rows += [(*comparison, *pair) for pair in (method - baseline).items()]
+            differences = (method - baseline).dropna().items()
+            rows += [(family, scenario, measure, *sides, *pair) for pair in differences]
     return pd.DataFrame(rows, columns=[*COMPARISON, "seed", "difference"])
-
-
-def tabulate_tests(pairs: pd.DataFrame) -> pd.DataFrame:
-    rows = []
-    for comparison, differences in pairs.groupby(COMPARISON, sort=False).difference:
-        test, needed = paired_test(differences), seeds_to_settle(differences, STRICTEST_LEVEL)
-        rows.append((*comparison, test.mean, test.low, test.high, test.p_value, np.nan, needed))
-    numbers = ["mean_difference", "ci_low", "ci_high", "p_value", "p_holm", "seeds_to_settle"]
-    tests = pd.DataFrame(rows, columns=COMPARISON + numbers).astype(dict.fromkeys(numbers, float))
-    for _, p_values in tests[tests.family != EXPLORATORY].groupby("family").p_value:
-        tests.loc[p_values.index, "p_holm"] = holm(p_values, FAMILY_SIZE)
-    return tests
 
 
 def null_histograms(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -82,20 +108,37 @@ def null_histograms(pairs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*COMPARISON, "left", "right", "share"])
 
 
-def claims(tests: pd.DataFrame) -> Iterator[Claim]:
-    rows = tests.set_index(COMPARISON).to_dict("index")
-    for h in HYPOTHESES:
-        test = rows.get((h.family, PRIMARY, h.measure, h.method, h.baseline))
-        yield (
-            h.judged(test) if test else h.not_run(f"It needs runs of {h.method} and {h.baseline}.")
-        )
+def _by_unit(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    keys = [name for name in table if name not in ("seed", column)]
+    return table.groupby(keys, sort=False)[column].mean().reset_index()
 
 
-def _comparisons(values: pd.DataFrame) -> Iterator[tuple[str, str, str, str, str]]:
-    fixed = {(PRIMARY, h.measure, h.method, h.baseline): h.family for h in HYPOTHESES}
-    yield from ((family, *key) for key, family in fixed.items())
-    everything = product(values.scenario.unique(), (PROPOSAL, DEFAULT), values.method.unique())
-    for scenario, method, baseline in everything:
-        key = (scenario, measures.FINAL, method, baseline)
-        if key not in fixed and baseline not in (method, DEFAULT):
-            yield (EXPLORATORY, *key)
+def _comparisons(
+    study: Stage2, hypotheses: list[Hypothesis], values: pd.DataFrame, names: list[str]
+) -> dict[tuple[str, ...], str]:
+    """Each with its family: the claims', then each method that matters against all others."""
+    found = {(h.scope, h.measure, h.method, *h.baselines): h.family for h in hypotheses}
+    claimed = [h.method for h in hypotheses] if study.is_own else [PROPOSAL, DEFAULT]
+    leading = list(dict.fromkeys([*study.settings.rivals, *claimed]))
+    everything = product(values.scenario.unique(), names, leading, values.method.unique())
+    for scenario, measure, method, baseline in everything:
+        reversed_too = (scenario, measure, baseline, method) in found
+        if baseline not in leading[leading.index(method) :] and not reversed_too:
+            found.setdefault((scenario, measure, method, baseline), EXPLORATORY)
+    return found
+
+
+def _claims(
+    study: Stage2, hypotheses: list[Hypothesis], tests: pd.DataFrame, scores: pd.DataFrame
+) -> Iterator[Claim]:
+    sizes, units = family_sizes(hypotheses), "units" if "unit" in scores else "seeds"
+    for h in hypotheses:
+        verdict, said = judge(h, tests), f"It needs runs of {h.method} and {h.baselines[0]}."
+        for test in tests[tests.claim == h.id].itertuples():
+            said = evidence(test, verdict, ALPHA / sizes[h.family], study.on_images, units)
+            sides = scores[
+                (scores.scenario == h.scope) & scores.method.isin([h.method, test.baseline])
+            ]
+            if not study.on_images and (failed := (~np.isfinite(sides[h.measure])).sum()):
+                said += f" {failed} of the answers had no score, and count as the worst seen."
+        yield h.claim(verdict, said)

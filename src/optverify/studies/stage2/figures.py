@@ -7,7 +7,8 @@ from matplotlib.ticker import MaxNLocator
 
 from optverify.report.marks import dots, strip
 from optverify.report.style import BLACK, GREY, colour, panels, plain
-from optverify.studies.stage2.hypotheses import HYPOTHESES, Hypothesis
+from optverify.stats.hypotheses import Hypothesis
+from optverify.studies.stage2.hypotheses import HYPOTHESES
 from optverify.studies.stage2.measures import CATASTROPHIC, FINAL
 from optverify.tasks.images.settings import PRIMARY, SCENARIOS
 
@@ -125,10 +126,30 @@ def catastrophic_updates(values: pd.DataFrame, means: pd.DataFrame) -> Figure:
     return figure
 
 
+def own_differences(pairs: pd.DataFrame, tests: pd.DataFrame, scale: float) -> Figure:
+    """The claims on one measure. A dotted mark is the margin, on the side of a gain."""
+    figure, (axis,) = panels(height=0.9 + 0.4 * len(tests))
+    keys = ["scenario", "measure", "method", "baseline"]
+    by_comparison = dict(iter(pairs.groupby(keys).difference))
+    for place, test in enumerate(tests.itertuples()):
+        span = scale * np.array([test.mean_difference, test.ci_low, test.ci_high])
+        differences = by_comparison[tuple(getattr(test, key) for key in keys)]
+        strip(axis, place, scale * differences, span, colour(test.baseline))
+        margin = scale * test.least_gain * (1 if scale > 1 else -1)
+        axis.plot([margin] * 2, [place - 0.4, place + 0.4], color=BLACK, ls=":", lw=1.2)
+    axis.axvline(0, color=BLACK, lw=0.8)
+    several = tests.scenario.nunique() > 1
+    names = [f"{t.method} − {t.baseline}" + f", {t.scenario}" * several for t in tests.itertuples()]
+    axis.set_yticks(range(len(tests)), [plain(name) for name in names])
+    label = f"difference in {tests.measure.iloc[0]}" + " (points)" * (scale > 1)
+    axis.set(xlabel=plain(label), ylim=(len(tests) - 0.4, -0.6))
+    return figure
+
+
 def _rows_of(h: Hypothesis, table: pd.DataFrame) -> pd.DataFrame:
     same = (table.family == h.family) & (table.measure == h.measure)
-    return table[same & (table.baseline == h.baseline)]
+    return table[same & (table.baseline == h.baselines[0])]
 
 
 def _label(h: Hypothesis) -> str:
-    return f"{h.method} − {h.baseline}" + ("" if h.measure == FINAL else ", over budgets")
+    return f"{h.method} − {h.baselines[0]}" + ("" if h.measure == FINAL else ", over budgets")

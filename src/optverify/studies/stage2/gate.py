@@ -13,9 +13,3 @@ def write_gate(stage1_claims: Path, gate: Path, stale: list[Path]) -> None:
     write_claims(gate, failed)
     for path in stale if failed else ():
         path.unlink()
-
-
-def why_closed(gate: Path) -> str:
-    """Empty if Stage 2 may run."""
-    failed = ", ".join(f"{claim.id} is {claim.verdict}" for claim in read_claims(gate))
-    return failed and f"Stage 2 was not run, because in Stage 1 {failed}."

@@ -3,26 +3,43 @@
 import numpy as np
 import pandas as pd
 
-from optverify.studies.stage2.tables import RUN, RawTables
+from optverify.errors import InputError
+from optverify.studies.stage2.tables import RUN
 from optverify.tasks.images.settings import PRIMARY
 
 FINAL, EARLY, CATASTROPHIC = "test_accuracy", "test_accuracy_over_budgets", "catastrophic_updates"
 NOISE_DEVIATIONS = 2.0  # of the difference between two trainings; a larger rise is no accident
 
 
-def measures(raw: RawTables, training_noise: float) -> pd.DataFrame:
-    """Columns: scenario, method, seed, measure, value."""
-    trials = raw.trials[raw.trials.scenario == PRIMARY]
+def losses(scores: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Columns: scenario, method, seed, measure, value.
+
+    An answer with no finite score counts as the scenario's worst: dropping it would be a favour.
+    """
+    values = scores.melt(RUN, names, "measure", "_value").rename(columns={"_value": "value"})
+    finite = values.value.where(np.isfinite(values.value))
+    values["value"] = finite.fillna(
+        finite.groupby([values.scenario, values.measure]).transform("max")
+    )
+    for row in values[values.value.isna()].head(1).itertuples():
+        raise InputError(f"No answer has a finite {row.measure} in the scenario {row.scenario}")
+    return values
+
+
+def measures(
+    trials: pd.DataFrame, scores: pd.DataFrame, budgets: pd.DataFrame, training_noise: float
+) -> pd.DataFrame:
+    """Of the image task, in the same columns."""
     threshold = NOISE_DEVIATIONS * np.sqrt(2) * training_noise
     # Only a method that always stands on a trial it has run has moves that can be scored.
-    centred = trials.groupby("method").filter(_stands_on_its_trials)
+    centred = trials[trials.scenario == PRIMARY].groupby("method").filter(_stands_on_its_trials)
     moves = {run: _rises(rows) for run, rows in centred.groupby(RUN)}
     columns = {
-        FINAL: raw.scores.set_index(RUN).test_accuracy.to_dict(),
-        EARLY: raw.budgets.groupby(RUN).test_accuracy.mean().to_dict(),
+        FINAL: scores.set_index(RUN).test_accuracy.to_dict(),
+        EARLY: budgets.groupby(RUN).test_accuracy.mean().to_dict(),
         CATASTROPHIC: {run: (rises > threshold).sum() for run, rises in moves.items()},
         "updates": {run: len(rises) for run, rises in moves.items()},
-        "failed_trials": raw.trials.groupby(RUN).failed.sum().to_dict(),
+        "failed_trials": trials.groupby(RUN).failed.sum().to_dict(),
     }
     rows = [
         (*run, name, value) for name, by_run in columns.items() for run, value in by_run.items()

@@ -1,96 +1,137 @@
 """The work of one job, written out in full so that any change to it is seen."""
 
-from itertools import product
-from typing import Any, Literal
-
-from pydantic import ConfigDict
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
 
 from optverify.config.settings import Settings
+from optverify.config.user_code import blamed, load_class, module_of
 from optverify.errors import InputError
 from optverify.methods.base import Method
+from optverify.methods.cube import Cube
 from optverify.methods.registry import METHODS, method_class
 from optverify.methods.rivals import Rival
-from optverify.storage.fingerprint import code_fingerprint
+from optverify.storage import inputs
+from optverify.storage.fingerprint import code_fingerprint, digest
 from optverify.studies.stage2.settings import Stage2Settings
-from optverify.tasks.images.settings import PRIMARY, Scenario, TaskSettings
+from optverify.tasks.base import TASKS, Context, Task
+from optverify.tasks.own import OwnTask
 from tobyqa.arrays import Array
 
-Part = Literal["primary", "others"]
-SEARCH_CODE = "optverify.studies.stage2.search"  # it imports the task and the trainer
+SEARCH_CODE = ("optverify.studies.stage2.search", "optverify.tasks.own")
+
+
+class TaskPlan(Settings):
+    """All that decides what a task does with a seed."""
+
+    reference: str
+    settings: dict[str, Any]
+    trials: int
+    device: str
+    inputs: tuple[str, ...] = ()
+    code: str = ""
+    files: str = ""  # the state of those that a user's code was seen to read
+
+    @classmethod
+    def of(cls, config: Stage2Settings) -> Self:
+        """Enough to make the task, though not to keep its results."""
+        return cls(
+            reference=config.task_reference,
+            settings=config.task_keywords(),
+            trials=config.trials,
+            device=config.device,
+        )
+
+    @property
+    def is_users(self) -> bool:
+        return self.reference not in TASKS.values()
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.model_dump())
+
+    def context(self, cache: Path) -> Context:
+        return Context(self.trials, device=self.device, cache=cache, inputs=self.inputs)
+
+    def fingerprinted(self, cache: Path, needed: tuple[str, ...]) -> "TaskPlan":
+        module = module_of(self.reference)
+        files = inputs.fingerprint(cache, module) if self.is_users else ""
+        known: dict[str, Any] = {"inputs": needed, "code": code_fingerprint(module), "files": files}
+        return TaskPlan(**self.model_dump() | known)
+
+    def new_task(self, seed: int, scenario: str, cache: Path) -> Task:
+        context = replace(self.context(cache), scenario=scenario)
+        if not self.is_users:
+            with blamed(self.reference, "creating it"):
+                kind: type[Task] = load_class(self.reference, Task)
+                return kind.in_context(context, seed, self.settings)
+        task = OwnTask(self.reference, context, seed, self.settings, self.key)
+        _refuse_edited(self.reference, self.code)
+        return task
 
 
 class Run(Settings):
-    scenario: Scenario
+    """A method in a scenario."""
+
+    scenario: str
     method: str
     settings: dict[str, Any]
-    budgets: list[int]
-    code: str
+    checkpoints: list[int]  # smaller budgets at which the answer is scored too
     rival: str | None = None  # the class of a user's own method
+    code: str = ""
+    files: str = ""
+    search_code: str = ""
 
-    def new_method(self, start: Array, budget: int, seed: int) -> Method:
+    @classmethod
+    def of(cls, config: Stage2Settings, scenario: str, method: str, **overrides: Any) -> Self:
+        checkpoints = sorted(config.checkpoints) if scenario == config.primary else []
+        return cls(
+            scenario=scenario,
+            method=method,
+            settings=config.settings_of(method, **overrides),
+            checkpoints=checkpoints,
+            rival=config.rivals.get(method),
+        )
+
+    def fingerprinted(self, cache: Path) -> "Run":
+        known = {"search_code": code_fingerprint(*SEARCH_CODE)}
+        if self.rival:
+            module = module_of(self.rival)
+            known |= {"code": code_fingerprint(module), "files": inputs.fingerprint(cache, module)}
+        else:
+            entry = METHODS[self.method]
+            known["code"] = code_fingerprint(f"optverify.methods.{entry.module}") + entry.class_name
+        return self.model_copy(update=known)
+
+    def cube(self, task: Task) -> Cube:
+        return Cube(task.space, whole=self.rival is not None)
+
+    def new_method(self, cube: Cube, start: Array, budget: int, seed: int) -> Method:
         if self.rival is None:
-            return method_class(self.method)(start, budget, seed, **self.settings)
+            kind = method_class(self.method)
+            space = {"space": cube} if kind.takes_space else {}
+            return kind(start, budget, seed, **space, **self.settings)
         method = Rival(self.rival, start, budget, seed, **self.settings)
-        if self.code != _code(self.rival.partition(":")[0]):  # its result would be filed wrongly
-            raise InputError(f"{self.rival} was edited while the workflow ran; run it again")
+        _refuse_edited(self.rival, self.code)
         return method
 
 
 class Plan(Settings):
-    model_config = ConfigDict(ser_json_inf_nan="constants")  # a rival's setting may be inf
-
-    task: TaskSettings
-    device: str
-    seed: int
+    task: TaskPlan
     runs: list[Run]
+    seeds: dict[int, list[int]]  # for each seed, the places in `runs` of those that it has
     probe: bool = False
+    threads: int = 1
+
+    def users_modules(self) -> list[str]:
+        classes = [self.task.reference] * self.task.is_users + [
+            r.rival for r in self.runs if r.rival
+        ]
+        return [module_of(reference) for reference in classes]
 
 
-def parts(config: Stage2Settings) -> list[Part]:
-    """Each seed is two jobs. The primary scenario goes first, since the claims need only that."""
-    return ["primary", "others"] if len(config.scenarios) > 1 else ["primary"]
-
-
-def benchmark_plan(config: Stage2Settings, part: Part, seed: int) -> Plan:
-    runs = [
-        _run(config, scenario, method, config.settings_of(method), config.budgets_in(scenario))
-        for scenario in config.scenarios
-        if (scenario == PRIMARY) == (part == "primary")
-        for method in config.methods_in(scenario)
-    ]
-    primary = part == "primary"
-    return Plan(task=config.task(), device=config.device, seed=seed, runs=runs, probe=primary)
-
-
-def tuning_plan(config: Stage2Settings, seed: int) -> Plan:
-    """Every point of every grid, for the methods that the benchmark runs."""
-    tuned = {config.settings_owner(method) for method in config.methods_in(PRIMARY)}
-    runs = [
-        _run(config, PRIMARY, method, config.settings_of(method, **point), [config.trials])
-        for method, grid in config.tuning.grids.items()
-        if method in tuned
-        for point in grid_points(grid)
-    ]
-    return Plan(task=config.task(), device=config.device, seed=seed, runs=runs)
-
-
-def grid_points(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-
-
-def _run(
-    config: Stage2Settings,
-    scenario: Scenario,
-    method: str,
-    settings: dict[str, Any],
-    budgets: list[int],
-) -> Run:
-    rival = config.rivals.get(method)
-    code = _code(config.module_of(method)) + ("" if rival else METHODS[method].class_name)
-    return Run(
-        scenario=scenario, method=method, settings=settings, budgets=budgets, code=code, rival=rival
-    )
-
-
-def _code(module: str) -> str:
-    return code_fingerprint(SEARCH_CODE, module)
+def _refuse_edited(reference: str, planned: str) -> None:
+    """Or its results would be filed under the old code."""
+    if planned and planned != code_fingerprint(module_of(reference)):
+        raise InputError(f"{reference} was edited while the workflow ran; run it again")

@@ -1,98 +1,75 @@
-"""One method's search in one scenario. The method proposes; the task does all the scoring."""
+"""One method's search on one task. The method proposes; the task does all the scoring."""
 
+import math
+import re
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from optverify.methods.base import Method
-from optverify.tasks.images.settings import Scenario
-from optverify.tasks.images.task import Task
-from optverify.tasks.images.trainings import Training, Trainings
+from optverify.methods.cube import Cube
+from optverify.tasks.base import RESERVED, Params, Row, Task
 from tobyqa.arrays import Array
-
-RETRAININGS = 3
-Row = dict[str, Any]
-
-
-@dataclass
-class Findings:
-    """Rows for the tables of the same names."""
-
-    trials: list[Row]
-    budgets: list[Row]
-    trainings: list[Row]
-
-
-def training_row(training: Training) -> Row:
-    return {"training": training.key, "device": training.device, "seconds": training.seconds}
 
 
 def search(
-    make_method: Callable[[Array, int, int], Method],
+    make_method: Callable[[Cube, Array, int, int], Method],
     task: Task,
-    scenario: Scenario,
-    budgets: list[int],
-    trainings: Trainings,
-) -> Findings:
-    method = make_method(task.start.copy(), task.settings.trials, task.stream_seed("search"))
-    found = Findings([], [], [])
-    points: list[Array] = []
-    answers = {}
-    for trial in range(task.settings.trials):
-        now = task.time(scenario, trial)
+    cube: Cube,
+    checkpoints: Collection[int] = (),
+) -> dict[str, list[Row]]:
+    """Rows of `trials`, of `budgets` with the whole budget last, and of the task's own tables."""
+    start, count = task.start_point()[cube.axes], task.trial_count()
+    method = make_method(cube, start.copy(), count, task.search_seed())
+    points = np.empty((count, len(start)))
+    trials, answers = [], {}
+    for trial in range(count):
+        now = task.time(trial)
         began = time.thread_time()
-        point = np.array(method.ask(now), dtype=float)
+        points[trial] = point = np.array(method.ask(now), dtype=float)
         thinking = time.thread_time() - began
-        if point.shape != task.start.shape or not ((point >= 0) & (point <= 1)).all():
+        if not ((point >= 0) & (point <= 1)).all():
             raise ValueError(f"{type(method).__name__} asked for {point}, outside the unit cube")
-        points.append(point)
 
-        seed = task.stream_seed("trial", trial)
-        training = trainings.get(task, point, seed, task.trial_conditions(trial))
-        observed = training.scores[scenario]
+        params = cube.params(point)
+        observed = _named(task.observe(params, trial), "loss")
+        failed = not math.isfinite(observed["loss"])
+        observed |= {"loss": math.nan if failed else observed["loss"], "failed": failed}
         began = time.thread_time()
-        method.tell(point.copy(), now, observed.loss)
+        method.tell(point, now, observed["loss"])
         thinking += time.thread_time() - began
 
-        answer = task.start if np.isnan(method.losses).all() else method.recommend()
-        answers[trial + 1] = np.array(answer)
-        same = np.flatnonzero(np.abs(np.array(points) - answer).max(axis=1) < 1e-9)
-        found.trainings.append(training_row(training))
-        found.trials.append(
-            {
-                "trial": trial,
-                "time": now,
-                **vars(task.hyperparameters(point)),
-                "loss": observed.loss,
-                "accuracy": observed.accuracy,
-                "failed": bool(np.isnan(observed.loss)),
-                "reference_loss": training.scores["reference"].loss,
-                "incumbent": int(same[0]) if same.size else None,
-                "optimizer_seconds": thinking,
-            }
+        answer = start if np.isnan(method.losses).all() else np.array(method.recommend())
+        if trial + 1 in (*checkpoints, count):
+            answers[trial + 1] = cube.params(answer)
+        same = np.flatnonzero(np.abs(points[: trial + 1] - answer).max(axis=1) < 1e-9)
+        trials.append(
+            {"trial": trial, "time": now, **cells(task, params, observed), **observed}
+            | {"incumbent": int(same[0]) if same.size else None, "optimizer_seconds": thinking}
         )
-    for budget in budgets:
-        row, retrained = _retrain(answers[budget], task, scenario, trainings)
-        found.budgets.append({"budget": budget, **row})
-        found.trainings += map(training_row, retrained)
-    return found
+    budgets = []
+    for budget, params in answers.items():
+        scores = _named(task.score(params), "score")
+        budgets.append({"budget": budget, "scores": scores, "params": cells(task, params, scores)})
+    if (unit := task.independent_unit()) is not None:
+        budgets = [{"unit": str(unit)} | row for row in budgets]
+    return {"trials": trials, "budgets": budgets, **task.side_tables()}
 
 
-def _retrain(
-    answer: Array, task: Task, scenario: Scenario, trainings: Trainings
-) -> tuple[Row, list[Training]]:
-    """Fresh seeds, so that a lucky trial earns nothing."""
-    retrained = [
-        trainings.get(task, answer, task.stream_seed("retraining", i), task.final_conditions())
-        for i in range(RETRAININGS)
-    ]
-    row = {
-        "test_accuracy": np.mean([t.scores[scenario].accuracy for t in retrained]),
-        "test_loss": np.mean([t.scores[scenario].loss for t in retrained]),
-        "reference_accuracy": np.mean([t.scores["reference"].accuracy for t in retrained]),
-        **vars(task.hyperparameters(answer)),
-    }
-    return row, retrained
+def cells(task: Task, params: Params, beside: Collection[str]) -> Row:
+    """A column for each parameter, blank where it is inactive."""
+    shown, taken = task.as_evaluated(params), {*RESERVED, "loss", "score", *beside}
+    return {"param_" * (name in taken) + name: _cell(shown.get(name)) for name in task.space}
+
+
+def _cell(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is None or isinstance(value, int | float | str):
+        return value
+    return getattr(value, "__name__", None) or re.sub(r" at 0x[0-9a-f]+", "", repr(value))
+
+
+def _named(values: float | Mapping[str, Any], usual: str) -> Row:
+    return dict(values) if isinstance(values, Mapping) else {usual: values}

@@ -1,19 +1,17 @@
 """The report's section on one Stage 2 run, made here or recorded."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from optverify.report.background import with_provenance
 from optverify.report.blocks import Block, Plot, Section, Table, Text
-from optverify.stats.claims import read_claims
+from optverify.stats.hypotheses import EXPLORATORY
 from optverify.studies.stage2 import figures as plots
-from optverify.studies.stage2.analysis import EXPLORATORY
 from optverify.studies.stage2.hypotheses import HYPOTHESES
-from optverify.studies.stage2.measures import CATASTROPHIC, FINAL
-from optverify.studies.stage2.tables import read_table
+from optverify.studies.stage2.measures import FINAL
+from optverify.studies.stage2.section_own import own_section, readable
+from optverify.studies.stage2.study import Stage2
 
 TITLE = "Stage 2: tuning a network under drift"
 FAMILY_TITLES = {
@@ -40,12 +38,15 @@ DRIFT_COLUMNS = {
 
 
 def not_run(reason: str) -> Section:
-    claims = [hypothesis.not_run(reason) for hypothesis in HYPOTHESES]
+    claims = [hypothesis.claim("not run", reason) for hypothesis in HYPOTHESES]
     return Section("stage2", TITLE, reason, claims, [Text(reason, tuple(c.id for c in claims))])
 
 
-def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
-    tables = {path.stem: read_table(path) for path in folder.glob("*.csv")}
+def section(study: Stage2) -> Section:
+    provenance = study.provenance
+    if study.is_own:
+        return own_section(study, _scale(provenance) if study.on_images else None)
+    tables = {name: study.table(name) for name in study.analysis_tables}
     power = tables["power"].iloc[0]
     scale = _scale(provenance)
     if power.power == 0:
@@ -55,10 +56,9 @@ def section(folder: Path, provenance: Mapping[str, Any]) -> Section:
         *_verdict_blocks(tables),
         *_search_blocks(tables),
         *_drift_blocks(tables),
-        *_exploratory_blocks(tables, has_rivals=bool(provenance["config"].get("rivals"))),
+        *_exploratory_blocks(tables, has_rivals=bool(study.settings.rivals)),
     ]
-    made = Section("stage2", TITLE, scale, read_claims(folder / "claims.json"), blocks)
-    return with_provenance(made, provenance, _particulars(provenance))
+    return Section("stage2", TITLE, scale, study.claims(), blocks, _particulars(provenance))
 
 
 def _particulars(provenance: Mapping[str, Any]) -> dict[str, str]:
@@ -110,7 +110,7 @@ def _verdict_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     ]
     for family, title in FAMILY_TITLES.items():
         ids = tuple(h.id for h in HYPOTHESES if h.family == family)
-        rows = _readable(tests[tests.family == family]).drop(columns=["scenario", "method"])
+        rows = readable(tests[tests.family == family], True).drop(columns=["scenario", "method"])
         blocks.append(Table(title, FAMILY_CAPTIONS[family], rows, ids))
     return [
         *blocks,
@@ -199,25 +199,7 @@ def _exploratory_blocks(tables: Mapping[str, pd.DataFrame], has_rivals: bool) ->
         Table(
             "Exploratory comparisons",
             "Not fixed in advance and not corrected for their number: leads, not findings.",
-            _readable(tests[tests.family == EXPLORATORY]).drop(columns=["measure", "Holm p"]),
+            readable(tests[tests.family == EXPLORATORY], True).drop(columns=["measure", "Holm p"]),
             folded=not has_rivals,  # a user's own rival is compared only here
         ),
     ]
-
-
-def _readable(tests: pd.DataFrame) -> pd.DataFrame:
-    counted = tests.measure == CATASTROPHIC
-    numbers = tests[["mean_difference", "ci_low", "ci_high"]].mul(
-        counted.map({True: 1, False: 100}), axis=0
-    )
-    return tests[["scenario", "method", "baseline"]].assign(
-        **{
-            "measure": tests.measure.str.replace("_", " ").where(
-                counted, lambda names: names + " (points)"
-            ),
-            "difference": [f"{mean:+.2f}" for mean in numbers.mean_difference],
-            "95% interval": [f"{low:+.2f} to {high:+.2f}" for _, low, high in numbers.to_numpy()],
-            "p": tests.p_value,
-            "Holm p": tests.p_holm,
-        }
-    )

@@ -1,16 +1,19 @@
-"""The part of the config that defines the task, whichever methods are run on it."""
+"""The part of the config that defines the image task, whichever methods are run on it."""
 
+from collections.abc import Iterator
 from dataclasses import fields
+from pathlib import Path
 from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from optverify.config.settings import Settings
+from optverify.config.settings import Location, Settings
 from optverify.tasks.images.training.settings import Hyperparameters, TrainingSettings
 
 Scenario = Literal["monotone", "static", "replaced", "reweighted"]
 SCENARIOS: tuple[Scenario, ...] = get_args(Scenario)
 PRIMARY: Scenario = "monotone"
+NAMED_DATA = ("digits", "cifar10")
 HYPERPARAMETERS = tuple(field.name for field in fields(Hyperparameters))
 
 
@@ -57,11 +60,19 @@ class Drift(Settings):
     concentration: float = Field(ge=0.01)
 
 
-class TaskSettings(Settings):
-    """All that decides which loss a point gets, apart from the data."""
+class ImageSettings(Settings):
+    """Top-level keys of the config: with the data, all that decides which loss a point gets."""
 
-    trials: int = Field(ge=1, le=1000)
+    data: Location
+    image_size: int = Field(ge=4, le=256)
     training: TrainingSettings
     split: Split
     space: Space
     drift: Drift
+
+    def image_problems(self) -> Iterator[str]:
+        """Those that stop a run, though not the analysis of a record."""
+        if self.data not in NAMED_DATA and not Path(self.data).exists():
+            yield f"data: {self.data!r} is not digits, cifar10, or a folder or file that exists"
+        if self.image_size < self.training.stem_stride + 2:
+            yield "image_size must be at least training.stem_stride + 2"

@@ -1,18 +1,18 @@
 """The training cache: the same training is never paid for twice."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from optverify.storage.cache import Store
+from optverify.storage.cache import Cache
 from optverify.storage.fingerprint import code_fingerprint, digest
-from optverify.tasks.images.condition import Condition, rows_fingerprint
-from optverify.tasks.images.task import Task
-from optverify.tasks.images.training.settings import TrainingSettings
-from tobyqa.arrays import Array
+from optverify.tasks.base import Context, Row
+from optverify.tasks.images.condition import Condition, Rows, rows_fingerprint
+from optverify.tasks.images.data.damage import check_dataset
+from optverify.tasks.images.data.dataset import DataSummary
+from optverify.tasks.images.training.settings import Hyperparameters, TrainingSettings
 
 if TYPE_CHECKING:
     from optverify.tasks.images.scorer import Scorer
@@ -27,51 +27,56 @@ class Score:
     accuracy: float
 
 
-@dataclass(frozen=True)
-class Training:
-    scores: dict[str, Score]
-    key: str
-    seconds: float
-    device: str
-
-
 class Trainings:
     def __init__(self, data: Path, settings: TrainingSettings, device: str, cache: Path) -> None:
         self.data, self.settings, self.device = data, settings, device
-        self.store = Store(cache / "trainings")
+        self.cache = Cache(cache / "trainings")
         self.recipe = digest(
             settings.model_dump(), device, code_fingerprint("optverify.tasks.images.scorer")
         )
-        self.paid_for: list[str] = []
         self._scorer: Scorer | None = None
         self._guard = threading.Lock()
-        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def get(
-        self, task: Task, point: Array, seed: int, conditions: Mapping[str, Condition]
-    ) -> Training:
-        values = task.hyperparameters(point)
-        images = (task.data.fingerprint, rows_fingerprint(task.train_rows))
-        key = digest(self.recipe, images, vars(values), seed)
-        with self._guard:
-            lock = self._locks[key]
-        with lock:  # two methods often want the same training at the same moment
-            entry: dict[str, Any] = self.store.get(key) or {"scores": {}}
-            known = entry["scores"]
-            if missing := [c for c in conditions.values() if c.key not in known]:
-                entry = self._opened().run(task.train_rows, values, seed, missing)
-                entry["scores"] |= known
-                self.store.put(key, entry)
-                self.paid_for.append(key)
+        self,
+        data: DataSummary,
+        rows: Rows,
+        values: Hyperparameters,
+        seed: int,
+        conditions: Mapping[str, Condition],
+    ) -> tuple[dict[str, Score], Row]:
+        """The score under each condition, and what the training cost."""
+        key = digest(self.recipe, (data.fingerprint, rows_fingerprint(rows)), vars(values), seed)
+
+        def train() -> Row:
+            known = (self.cache.get(key) or {"scores": {}})["scores"]
+            missing = [c for c in conditions.values() if c.key not in known]
+            entry = self._opened().run(rows, values, seed, missing)
+            return entry | {"scores": entry["scores"] | known}
+
+        def complete(entry: Row) -> bool:
+            return all(c.key in entry["scores"] for c in conditions.values())
+
+        entry = self.cache.get_or_make(key, train, complete)
         scores = {name: Score(*entry["scores"][c.key]) for name, c in conditions.items()}
-        return Training(scores, key, entry["seconds"], entry["device"])
+        return scores, {"training": key, "device": entry["device"], "seconds": entry["seconds"]}
 
     def _opened(self) -> "Scorer":
-        """Made at the first miss, since a job that is wholly cached need not import torch."""
+        """Made at the first miss: a job that is wholly cached needs no torch and no images."""
         with self._guard:
             if self._scorer is None:
                 from optverify.tasks.images.scorer import Scorer
 
-                lanes = LANES[self.device]
-                self._scorer = Scorer(self.data, self.settings, self.device, lanes)
+                check_dataset(self.data)
+                self._scorer = Scorer(self.data, self.settings, self.device, LANES[self.device])
             return self._scorer
+
+
+_shared: dict[tuple[object, ...], Trainings] = {}
+
+
+def shared_trainings(data: Path, settings: TrainingSettings, context: Context) -> Trainings:
+    """One for all the searches of a process, which then load the images once."""
+    key = (data, settings.model_dump_json(), context.device, context.cache)
+    made = _shared.get(key) or Trainings(data, settings, context.device, context.cache)
+    return _shared.setdefault(key, made)

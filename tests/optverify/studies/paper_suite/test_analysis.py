@@ -6,14 +6,13 @@ from pydantic import ValidationError
 
 from optverify.errors import InputError
 from optverify.report.blocks import Plot
-from optverify.stats.claims import read_claims
 from optverify.storage.files import write_json
-from optverify.storage.provenance import read_provenance
-from optverify.studies.paper_suite import grid, scoring, tables, verdicts
-from optverify.studies.paper_suite.analysis import analyse
+from optverify.studies import chain
+from optverify.studies.paper_suite import execute, hypotheses, scoring, tables
 from optverify.studies.paper_suite.problems import PROBLEMS
 from optverify.studies.paper_suite.section import section
-from optverify.studies.paper_suite.settings import ANALYSIS_TABLES, RECORDED, PaperSuiteSettings
+from optverify.studies.paper_suite.settings import RECORDED, PaperSuiteSettings
+from optverify.studies.paper_suite.study import PaperSuite
 
 SETTINGS = PaperSuiteSettings(
     solvers=("adaptive", "cubic", "cubic-plain-ratio", "py-bobyqa", "newuoa"),
@@ -48,19 +47,21 @@ def planted(shares, returned_shares=None):
             "seconds": 0.1,
         }
         for solver, n in SETTINGS.jobs()
-        for instance, budget in grid.planned(n, SETTINGS.strides(solver, n), SETTINGS.channels, 1)
+        for instance, budget in execute.planned(
+            n, SETTINGS.strides(solver, n), SETTINGS.channels, 1
+        )
     )
 
 
 def judged(runs):
-    tests = verdicts.comparisons(scoring.gaps(runs, "published"))
-    return {claim.id: claim.verdict for claim in verdicts.claims(tests)}
+    tests = hypotheses.comparisons(scoring.gaps(runs, "published"))
+    return {claim.id: claim.verdict for claim in hypotheses.claims(tests)}
 
 
 def gathered(runs, folder, settings=SETTINGS):
-    write_json(folder / "job.json", runs.to_dict("records"))
-    tables.gather([folder / "job.json"], settings, folder)
-    return folder
+    write_json(folder / "job.json", {"tables": {"runs": runs.to_dict("records")}, "span": [0, 1]})
+    chain.gather(study := PaperSuite(settings, folder, folder), [folder / "job.json"])
+    return study
 
 
 def test_verdicts_follow_the_data():
@@ -78,9 +79,19 @@ def test_verdicts_follow_the_data():
     assert [level[f"suite-{id_}"] for id_ in ids] == [no, yes, no, yes, no, no, absent, absent]
 
 
+def test_leaving_solvers_out_helps_no_other_claim():
+    runs = planted({"cubic": 45, "cubic-plain-ratio": 38})
+    few = runs[runs.solver.isin(["cubic", "cubic-plain-ratio", "newuoa"])]
+    tests = hypotheses.comparisons(scoring.gaps(few, "published")).set_index("claim")
+    test = tests.loc["suite-compensated-ratio"]
+    # Of the seven published claims, only the one on the returned point comes before it.
+    assert test.p_value < 0.025 and test.p_holm == pytest.approx(6 * test.p_value)
+    assert judged(few)["suite-compensated-ratio"] == "inconclusive"
+
+
 def test_a_lead_only_on_the_tuning_problems_does_not_pass_for_a_general_one():
     runs = planted({"adaptive": 0, "cubic": 0})
-    runs.loc[(runs.solver == "adaptive") & runs.problem.isin(verdicts.TUNED_ON), "queried"] = 1.0
+    runs.loc[(runs.solver == "adaptive") & runs.problem.isin(hypotheses.TUNED_ON), "queried"] = 1.0
     found = judged(runs)
     assert found["suite-adaptive-sooner"] == "supported"
     assert found["suite-adaptive-sooner-untuned"] == "inconclusive"
@@ -124,30 +135,25 @@ def test_interval_is_that_of_a_share_of_65_problems():
 
 
 def test_analysis_and_report(tmp_path):
-    folder = gathered(planted({"cubic": 26}), tmp_path)
-    analyse(folder, folder)
-    assert all((folder / f"{name}.csv").exists() for name in ANALYSIS_TABLES)
-    profile = pd.read_csv(folder / "profiles.csv").query(
-        "solver == 'cubic' and budget == 60 and n == 10"
-    )
+    study = gathered(planted({"cubic": 26}), tmp_path)
+    chain.analyse(study)
+    profile = study.table("profiles").query("solver == 'cubic' and budget == 60 and n == 10")
     assert list(zip(profile.evaluations, profile.rate, strict=True)) == [
         *((count, 0) for count in (20, 35, 50)),
         (60, 40),
     ]
-    made = section(folder, read_provenance(folder))
+    made = section(study)
     linked = {id_ for block in made.blocks for id_ in block.claims}
-    assert linked == {claim.id for claim in read_claims(folder / "claims.json")}
+    assert linked == {claim.id for claim in study.claims()}
     assert sum(isinstance(block, Plot) for block in made.blocks) == 3
 
 
 def test_one_solver_alone_is_reported_with_no_claim_run(tmp_path):
     runs = planted({})
     settings = SETTINGS.model_copy(update={"solvers": ("adaptive",)})
-    folder = gathered(runs[runs.solver == "adaptive"], tmp_path, settings)
-    analyse(folder, folder)
-    assert {claim.verdict for claim in section(folder, read_provenance(folder)).claims} == {
-        "not run"
-    }
+    study = gathered(runs[runs.solver == "adaptive"], tmp_path, settings)
+    chain.analyse(study)
+    assert {claim.verdict for claim in section(study).claims} == {"not run"}
 
 
 @pytest.mark.parametrize(
@@ -156,15 +162,17 @@ def test_one_solver_alone_is_reported_with_no_claim_run(tmp_path):
     ids=["one lost", "one twice"],
 )
 def test_a_table_without_each_run_once_is_refused(tmp_path, spoil):
-    with pytest.raises(InputError, match="runs once"):
+    with pytest.raises(InputError, match="rows once"):
         tables.read_runs(gathered(spoil(planted({})), tmp_path))
 
 
 def test_finished_runs_are_reused(tmp_path, monkeypatch):
-    first = grid.run_grid("newuoa", 5, {20: 30}, ["Linear"], 1, tmp_path)
-    made, run = [], grid.run
-    monkeypatch.setattr(grid, "run", lambda *job: made.append(job[1].seed) or run(*job))
-    second = grid.run_grid("newuoa", 5, {20: 30}, ["Linear"], 2, tmp_path)
+    study = PaperSuite(SETTINGS, tmp_path, tmp_path)
+    work = {"solver": "newuoa", "n": 5, "strides": [(20, 30)], "channels": ["Linear"]}
+    first = execute.run(study, work | {"seeds": 1})["runs"]
+    made, run = [], execute.solved
+    monkeypatch.setattr(execute, "solved", lambda *job: made.append(job[1].seed) or run(*job))
+    second = execute.run(study, work | {"seeds": 2})["runs"]
     assert made == [1, 1, 1]
     assert second[::2] == first
 

@@ -9,11 +9,11 @@ from scipy import stats
 
 from optverify.errors import InputError
 from optverify.report import page
-from optverify.stats.claims import read_claims
-from optverify.storage.provenance import read_provenance, write_provenance
+from optverify.storage.provenance import write_provenance
+from optverify.studies import chain
 from optverify.studies.qmamba import section as qmamba
-from optverify.studies.qmamba.analysis import analyse
 from optverify.studies.qmamba.settings import METHODS
+from optverify.studies.qmamba.study import QMamba
 from optverify.studies.qmamba.variants import ABLATIONS
 from qmamba.problems import TEST, VALIDATION
 
@@ -70,8 +70,8 @@ def judge(configured, tmp_path):
         details = {"device": "cpu", "controller_seeds": {"alg0": 0}, "cpu_seconds": 60.0}
         details["simulator"] = {"mujoco": "3"} if simulator else {}
         write_provenance(tmp_path, {}, config=settings.model_dump(mode="json"), **details)
-        analyse(tmp_path, tmp_path)
-        return {c.id.removeprefix("qmamba-"): c for c in read_claims(tmp_path / "claims.json")}
+        chain.analyse(QMamba.stored(tmp_path, tmp_path))
+        return {c.id.removeprefix("qmamba-"): c for c in QMamba.stored(tmp_path, tmp_path).claims()}
 
     return judged
 
@@ -98,7 +98,7 @@ def test_a_clear_winner_is_supported_wherever_there_are_seeds_enough(judge, tmp_
     ranks = pd.read_csv(tmp_path / "ranks.csv")
     assert (ranks.query("method == 'q-mamba'")["rank"] == 1).all()
 
-    shown = page.render("cpu", [qmamba.section(tmp_path, read_provenance(tmp_path))])
+    shown = page.render("cpu", [qmamba.section(QMamba.stored(tmp_path, tmp_path))], {})
     assert "Reduced scale" in shown and "[0.9889]" in shown
 
 
@@ -130,7 +130,7 @@ def test_what_is_left_out_is_never_supported_and_the_reason_is_given(judge, tmp_
     assert "optverify[mujoco]" in claims["transfer"].evidence
     assert {claims[name].verdict for name in ("transfer", "mixture")} == {"not run"}
     assert "optverify[mujoco]" in page.render(
-        "cpu", [qmamba.section(tmp_path, read_provenance(tmp_path))]
+        "cpu", [qmamba.section(QMamba.stored(tmp_path, tmp_path))], {}
     )
 
 
@@ -138,7 +138,7 @@ def test_one_rival_on_one_seed_has_a_report_and_no_verdict(judge, tmp_path):
     alone = {"methods": ["q-mamba", "dt"], "alg0": {"seeds": [0]}, "transfer": {"seeds": 1}}
     claims = judge(**alone, ablation_seeds=0)
     assert {claim.verdict for claim in claims.values()} == {"inconclusive", "not run"}
-    assert qmamba.section(tmp_path, read_provenance(tmp_path)).claims == list(claims.values())
+    assert qmamba.section(QMamba.stored(tmp_path, tmp_path)).claims == list(claims.values())
 
 
 def test_a_missing_or_repeated_row_is_an_error_and_never_a_dropped_pair(judge, tmp_path):
@@ -149,5 +149,5 @@ def test_a_missing_or_repeated_row_is_an_error_and_never_a_dropped_pair(judge, t
         for damaged in (lines[:-1], lines + lines[-1:]):
             path.write_text("".join(damaged))
             with pytest.raises(InputError, match=f"{name}.csv must hold"):
-                analyse(tmp_path, tmp_path)
+                chain.analyse(QMamba.stored(tmp_path, tmp_path))
         path.write_text("".join(lines))

@@ -6,30 +6,32 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optverify.storage.provenance import changed_parts, read_provenance
-from optverify.studies.qmamba.execute import run_job
+from optverify.studies import chain
 from optverify.studies.qmamba.plan import Plan
-from optverify.studies.qmamba.raw import read_run
-from optverify.studies.qmamba.recipes.seeds import run_seeds
-from optverify.studies.qmamba.tables import gather, record
-from optverify.studies.qmamba.workshop import Workshop
+from optverify.studies.qmamba.products import Products
+from optverify.studies.qmamba.raw import read_raw
+from optverify.studies.qmamba.replay import replay
+from optverify.studies.qmamba.study import QMamba
 from qmamba.problems import bbob
 from qmamba.rollout import rollout
+from qmamba.stages import run_seeds
 from qmamba.storage import load
 
 pytestmark = pytest.mark.xdist_group("qmamba-study")
 
 
-def run(settings, root):
-    jobs = Plan(settings, "cpu").jobs
-    for name, job in jobs.items():
-        run_job(job, root / "cache", root / f"{name}.json")
-    gather([root / f"{name}.json" for name in jobs], settings, "cpu", root / "out")
-    return {path.name: path.read_bytes() for path in (root / "out").rglob("*.*")}
+@pytest.fixture(scope="module")
+def run(carry_out):
+    def run(settings, root):
+        carry_out(QMamba(settings, root / "out", root / "cache"), analyse=False)
+        made = [path for path in (root / "out").rglob("*.*") if path.parent.name != "jobs"]
+        return {p.name: p.read_bytes() for p in made if p.name != "provenance.json"}
+
+    return run
 
 
 @pytest.fixture(scope="module")
-def study(configured, tmp_path_factory):
+def study(configured, run, tmp_path_factory):
     settings = configured(methods=["q-mamba", "random"], ablation_seeds=0, transfer={"seeds": 0})
     root = tmp_path_factory.mktemp("study")
     return settings, root, run(settings, root)
@@ -37,9 +39,13 @@ def study(configured, tmp_path_factory):
 
 def test_the_record_keeps_the_controller_best_on_validation_and_its_true_score(study, tmp_path):
     settings, root, _ = study
-    record(root / "out", tmp_path)
-    tables, provenance = read_run(tmp_path).tables, read_provenance(tmp_path)
-    assert changed_parts(provenance) == []
+    chain.record(QMamba.stored(root / "out", root), tmp_path)
+    record = QMamba.stored(tmp_path, root)
+    tables, provenance = read_raw(record), record.provenance
+    assert replay(record) == {"the kept controllers": True, "the trainings": None}
+    worse = tables["scores"].assign(log_error=tables["scores"].log_error + 0.05)
+    worse.to_csv(record.path("scores"), index=False)
+    assert replay(record)["the kept controllers"] is False
     ours = tables["validation"].query("method == 'q-mamba'")
     seed = ours.groupby("seed").perf.mean().idxmax()
     assert provenance["controller_seeds"] == {"alg0": seed}
@@ -63,22 +69,22 @@ def test_methods_of_one_seed_start_alike_and_have_as_many_checkpoints(study):
     assert checkpoints.tolist() == [settings.checkpoints] * 8
 
 
-def test_only_lost_or_cut_off_work_is_made_again_and_it_is_the_same(study, tmp_path, monkeypatch):
+def test_only_lost_or_cut_off_work_is_made_again_and_it_is_the_same(
+    study, run, tmp_path, monkeypatch
+):
     settings, root, first = study
     shutil.copytree(root / "cache", tmp_path / "cache")
-    made, make = [], Workshop._make
-    monkeypatch.setattr(Workshop, "_make", lambda w, p: (make(w, p), made.append(p))[0])
+    made, make = [], Products._make
+    monkeypatch.setattr(Products, "_make", lambda w, p: (make(w, p), made.append(p))[0])
     assert run(settings, tmp_path) == first and not made
+    assert not list(tmp_path.rglob("unfinished/*"))
 
-    pieces = {(p.recipe, p.name): p for p in Plan(settings, "cpu").jobs["main-alg0-100"].pieces}
+    steps = {(p.recipe, p.name): p for p in Plan(settings, "cpu").jobs["main-alg0-100"].steps}
     damaged = {("offline", "q-mamba"): "json", ("collect", "taught-1"): "npz"}
     damaged[("online", "lde")] = "safetensors"
     for name, suffix in damaged.items():
-        (path,) = (tmp_path / "cache").rglob(f"{pieces[name].key}.{suffix}")
+        (path,) = (tmp_path / "cache").rglob(f"{steps[name].key}.{suffix}")
         path.write_bytes(path.read_bytes()[:-20])
     again = run(settings, tmp_path)
-    assert [(piece.recipe, piece.name) for piece in made] == list(damaged)[::-1]
-    assert {name for name in first if again[name] != first[name]} <= {
-        "seconds.csv",
-        "provenance.json",
-    }
+    assert [(step.recipe, step.name) for step in made] == list(damaged)[::-1]
+    assert {name for name in first if again[name] != first[name]} <= {"seconds.csv"}

@@ -14,9 +14,9 @@ from optverify.errors import InputError
 from optverify.storage.fingerprint import SOURCE_ROOT
 from optverify.studies.qmamba import plan, published, requests
 from optverify.studies.qmamba.plan import Plan
-from optverify.studies.qmamba.recipes.seeds import run_seeds
 from optverify.studies.qmamba.settings import RECORDED
 from qmamba.registry import OFFLINE, module_of
+from qmamba.stages import run_seeds
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +26,7 @@ def simulator(monkeypatch):
 
 def work(settings, device="cpu"):
     jobs = Plan(settings, device).jobs.values()
-    return {piece.key: (piece.recipe, piece.name) for job in jobs for piece in job.pieces}
+    return {step.key: (step.recipe, step.name) for job in jobs for step in job.steps}
 
 
 def redone(before, after):
@@ -64,7 +64,7 @@ def test_an_edit_to_one_learner_redoes_only_what_depends_on_it(configured, tmp_p
 import json
 from optverify.studies.qmamba.plan import Plan, QMambaSettings
 jobs = Plan(QMambaSettings.model_validate_json({settings.model_dump_json()!r}), "cpu").jobs
-print(json.dumps({{p.key: p.name for job in jobs.values() for p in job.pieces}}))"""
+print(json.dumps({{p.key: p.name for job in jobs.values() for p in job.steps}}))"""
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "src")}
     after = json.loads(subprocess.check_output([sys.executable, "-c", script], env=environment))
     in_that_file = {method for method in OFFLINE if module_of(method) == module_of("qt")}
@@ -83,18 +83,18 @@ def test_a_job_for_each_model_does_the_same_work_in_a_possible_order(configured)
     assert work(settings) == work(configured())
     split, made = Plan(settings, "cpu"), set()
     for name in TopologicalSorter({job: split.earlier(job) for job in split.jobs}).static_order():
-        pieces = split.jobs[name].pieces
-        assert sum(piece.learner is not None for piece in pieces) <= 1
-        for piece in pieces:
-            assert {need for needs in piece.needs.values() for need in needs} <= made
-            made.add(piece)
+        steps = split.jobs[name].steps
+        assert sum(step.learner is not None for step in steps) <= 1
+        for step in steps:
+            assert {need for needs in step.needs.values() for need in needs} <= made
+            made.add(step)
     assert split.earlier("main-dt-alg0-100") == ["main-data-alg0-100"]
 
 
 def test_offline_methods_get_equal_data_and_budgets(configured):
-    pieces = Plan(configured(), "cpu").jobs["main-alg0-100"].pieces
-    offline = [piece for piece in pieces if piece.recipe == "offline"]
-    assert [piece.name for piece in offline] == list(OFFLINE)
+    steps = Plan(configured(), "cpu").jobs["main-alg0-100"].steps
+    offline = [step for step in steps if step.recipe == "offline"]
+    assert [step.name for step in offline] == list(OFFLINE)
     for one, other in combinations(offline, 2):
         assert one.needs == other.needs
         assert one.settings | {"options": 0} == other.settings | {"options": 0}

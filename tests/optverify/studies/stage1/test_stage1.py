@@ -4,12 +4,12 @@ import pytest
 
 from optverify.methods.variants import RatioAsWritten
 from optverify.report.blocks import Plot
-from optverify.stats.claims import read_claims
-from optverify.studies.stage1 import fit_experiments, run
+from optverify.studies.stage1 import execute, fit_experiments
+from optverify.studies.stage1.analysis import judge, measure
 from optverify.studies.stage1.criteria import CLAIMS
 from optverify.studies.stage1.section import section
-from optverify.studies.stage1.settings import GATE, TABLES, Stage1Settings
-from optverify.studies.stage1.verdicts import judge, measure
+from optverify.studies.stage1.settings import GATE, Stage1Settings
+from optverify.studies.stage1.study import Stage1
 from tobyqa import quadratic
 from tobyqa.rules.trust_region import TrustRegion
 
@@ -17,25 +17,25 @@ CRITERIA = [(name, i) for name, (_, criteria) in CLAIMS.items() for i in range(l
 
 
 @pytest.fixture(scope="module")
-def tables():
-    return run.run_experiments(Stage1Settings(cases=20, runs=6))
+def study(carry_out, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stage1")
+    return carry_out(Stage1(Stage1Settings(cases=20, runs=6), folder, folder))
 
 
 @pytest.fixture(scope="module")
-def folder(tables, tmp_path_factory):
-    run.write_stage1(tables, folder := tmp_path_factory.mktemp("stage1"))
-    return folder
+def tables(study):
+    return {name: study.table(name) for name in study.raw_tables}
 
 
 def verdict(name, criteria, tables):
     return judge(name, "", [measure(criterion, tables) for criterion in criteria]).verdict
 
 
-def test_the_proposals_three_errors_are_refuted_and_the_rest_holds(folder):
-    verdicts = {claim.id: claim.verdict for claim in read_claims(folder / "claims.json")}
+def test_the_proposals_three_errors_are_refuted_and_the_rest_holds(study):
+    verdicts = {claim.id: claim.verdict for claim in study.claims()}
     errors = {f"{name}-as-written": "refuted" for name in ("ratio", "residual", "objective")}
     assert verdicts == dict.fromkeys([*CLAIMS, *GATE], "supported") | errors
-    assert {path.stem for path in folder.glob("*.csv")} == set(TABLES)
+    assert {claim.id for claim in study.claims() if claim.owner == "proposal"} == set(errors)
 
 
 @pytest.mark.parametrize(("name", "which"), CRITERIA)
@@ -64,12 +64,12 @@ def test_a_check_that_its_control_passes_shows_nothing(tables):
 def test_a_broken_optimizer_is_caught(monkeypatch, name, owner, attribute, broken):
     monkeypatch.setattr(owner, attribute, broken)
     criteria = CLAIMS[name][1]
-    rows = run.run_cases(criteria[0].table, seed=0, count=5)
+    rows = execute.run_cases(criteria[0].table, seed=0, count=5)
     assert verdict(name, criteria, {criteria[0].table: rows}) == "refuted"
 
 
 def test_more_cases_change_no_old_one(tables):
-    few = run.run_cases("residual", seed=0, count=3)
+    few = execute.run_cases("residual", seed=0, count=3)
     assert few.equals(tables["residual"].head(len(few)))
 
 
@@ -79,6 +79,6 @@ def test_the_ratio_as_written_doubles_the_drift_on_a_perfect_step(drifted, ratio
     assert TrustRegion.ratio(1 - drifted, 1, drifted) == 1
 
 
-def test_every_claim_has_a_figure(folder):
-    plots = [block for block in section(folder).blocks if isinstance(block, Plot)]
+def test_every_claim_has_a_figure(study):
+    plots = [block for block in section(study).blocks if isinstance(block, Plot)]
     assert {claim for plot in plots for claim in plot.claims} == set(CLAIMS)

@@ -1,18 +1,19 @@
 """Verdicts on made-up tables whose right answers are known."""
 
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from optverify.errors import InputError
-from optverify.stats.claims import read_claims
-from optverify.storage.files import write_json
-from optverify.studies.stage2.analysis import analyse
-from optverify.studies.stage2.tables import write_table
-from optverify.studies.stage2.tuning import choose_settings
+from optverify.storage.files import read_json, write_json
+from optverify.storage.tables import write_table
+from optverify.studies import chain
+from optverify.studies.stage2.section_own import own_section
+from optverify.studies.stage2.study import Stage2
+from optverify.studies.tuning.study import Tuning
+from optverify.studies.tuning.tables import gather
 from optverify.tasks.images.settings import SCENARIOS
 
 SEEDS = range(8)
@@ -30,7 +31,7 @@ INCUMBENT = {"tobyqa-trust-region": [0, 1, 1], "no-time": [0, 1, 2]}
 
 
 @pytest.fixture
-def root(tmp_path):
+def root(tmp_path, configure):
     runs = [{"scenario": "monotone", "method": m, "seed": s} for m in ACCURACY for s in SEEDS]
     scores = pd.DataFrame(runs).assign(test_accuracy=np.concatenate(list(ACCURACY.values())))
     trials = [
@@ -53,14 +54,22 @@ def root(tmp_path):
     }
     for name, table in tables.items():
         write_table(table, tmp_path / "stage2" / f"{name}.csv")
-    design = {"config": {"seeds": list(SEEDS), "trials": 3}, "runs": {"monotone": list(ACCURACY)}}
+    config = configure(seeds=list(SEEDS), trials=3).settings
+    design = {"config": config.model_dump(mode="json"), "runs": {"monotone": list(ACCURACY)}}
     write_json(tmp_path / "provenance.json", {"format": 1, **design})
     return tmp_path
 
 
+def analysed(root, **changes):
+    provenance = read_json(root / "provenance.json")
+    write_json(root / "provenance.json", provenance | {"config": provenance["config"] | changes})
+    chain.analyse(study := Stage2.stored(root, root))
+    return study
+
+
 def test_verdicts_follow_the_tables(root):
-    analyse(root, root / "out")
-    claims = {claim.id: claim for claim in read_claims(root / "out" / "claims.json")}
+    study = analysed(root)
+    claims = {claim.id: claim for claim in study.claims()}
     assert {name: claim.verdict for name, claim in claims.items()} == {
         "proposal-beats-random": "supported",
         "proposal-beats-gp-bo": "refuted",
@@ -73,15 +82,16 @@ def test_verdicts_follow_the_tables(root):
         "default-beats-quadratic-dfo": "not run",
     }
     assert claims["proposal-beats-random"].evidence.startswith("+2.00 points")
+    assert "Median +2.00; better on 8 of 8 seeds" in claims["proposal-beats-random"].evidence
     assert claims["fewer-catastrophic-updates"].evidence.startswith("-2.00 updates")
     assert "seeds would probably settle it" in claims["proposal-beats-quadratic-dfo"].evidence
-    first = pd.read_csv(root / "out" / "tests.csv").iloc[0]
+    first = pd.read_csv(study.folder / "tests.csv").iloc[0]
     assert (first.p_value, first.p_holm) == pytest.approx((2 / 256, 6 / 256))
 
 
 def test_additive_drift_is_measured_as_additive(root):
-    analyse(root, root / "out")
-    row = pd.read_csv(root / "out" / "drift_summary.csv").set_index("scenario").loc["monotone"]
+    study = analysed(root)
+    row = pd.read_csv(study.folder / "drift_summary.csv").set_index("scenario").loc["monotone"]
     expected = [0.4, 0.1, 0.625 / 0.725, 0.0, 1.0, -1.0, 0.1]
     assert row.tolist() == pytest.approx(expected, abs=1e-6)
 
@@ -91,23 +101,31 @@ def test_a_missing_run_is_an_error_not_a_dropped_pair(root, table):
     path = root / "stage2" / f"{table}.csv"
     write_table(pd.read_csv(path).iloc[:-1], path)
     with pytest.raises(InputError, match=f"{table}.csv.*'no-time', 7"):
-        analyse(root, root / "out")
+        analysed(root)
 
 
-def test_tuning_picks_by_validation_not_by_test_accuracy(tmp_path):
+def test_compare_replaces_the_claims_and_a_margin_settles_what_was_open(root):
+    against = ["random", "gp-bo", "quadratic-dfo"]
+    compare = [{"method": "tobyqa-trust-region", "against": against, "margin": 0.05}]
+    study = analysed(root, compare=compare)
+    claims = {claim.id.rpartition("beats-")[2]: claim for claim in study.claims()}
+    assert {(c.verdict, c.owner) for c in claims.values()} == {("refuted", "user")}
+    assert list(claims) == against and "rival's favour" in claims["gp-bo"].evidence
+    assert "as large as the margin, 5.00, is ruled out" in claims["quadratic-dfo"].evidence
+    assert own_section(study, "").blocks[1].claims == tuple(claim.id for claim in claims.values())
+
+
+def test_tuning_picks_by_validation_not_by_test_accuracy(configure):
+    study = Tuning.configured(configure().settings)
     rows = [
-        {"method": "m", "settings": f'{{"a": {a}}}', "reference_accuracy": v, "test_accuracy": -v}
-        for a, v in [(1, 0.9), (2, 0.7), (1, 0.1), (2, 0.6)]
+        {"method": "m", "settings": f'{{"a": {a}}}', "params": {}}
+        | {"scores": {"test_accuracy": -value, "reference_accuracy": value}}
+        for a, value in [(1, 0.9), (2, 0.7), (1, 0.1), (2, 0.6)]
     ]
-    write_json(tmp_path / "job.json", {"tables": {"budgets": rows}})
-    choose_settings([tmp_path / "job.json"], tmp_path / "grid.csv", tmp_path / "chosen.yaml")
-    assert (tmp_path / "chosen.yaml").read_text().split() == ["method_settings:", "m:", "{a:", "2}"]
-
-
-def test_recorded_runs_give_the_tests_that_were_recorded(tmp_path):
-    records = list((Path(__file__).parents[4] / "results" / "recorded").glob("*/stage2"))
-    assert records
-    for record in records:
-        analyse(record.parent, tmp_path)
-        again, recorded = (pd.read_csv(folder / "tests.csv") for folder in (tmp_path, record))
-        pd.testing.assert_frame_equal(again, recorded)
+    gather(study, {"budgets": rows})
+    assert (study.root / "chosen.yaml").read_text().split() == [
+        "method_settings:",
+        "m:",
+        "{a:",
+        "2}",
+    ]

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from optverify.studies.qmamba.recipes.seeds import run_seeds
 from qmamba.controller import Controller
 from qmamba.problems import TEST, VALIDATION, bbob
 from qmamba.selection import evaluate
+from qmamba.stages import run_seeds
 
 ERROR_FLOOR = 1e-8  # COCO's final target: a smaller error counts as solved
 CURVE_POINTS = 26

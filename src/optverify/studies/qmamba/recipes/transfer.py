@@ -1,12 +1,11 @@
 """Lets a controller, not retrained, evolve the weights of a MuJoCo policy."""
 
-from typing import Any  # noqa: I001  (sort with the next record: the order is in its fingerprint)
+from typing import Any
 
-from qmamba.neuroevolution import control_problem
-
-from optverify.studies.qmamba.recipes.seeds import run_seeds
 from qmamba.controller import Controller
+from qmamba.neuroevolution import control_problem
 from qmamba.rollout import rollout
+from qmamba.stages import run_seeds
 
 POPULATION = 10
 

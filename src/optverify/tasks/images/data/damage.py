@@ -5,7 +5,7 @@ from pathlib import Path
 
 from optverify.errors import InputError
 from optverify.storage.fingerprint import file_hash
-from optverify.tasks.images.data.dataset import load_dataset, load_summary
+from optverify.tasks.images.data.dataset import DataSummary, load_dataset, load_summary
 
 REMOVED = "{} was damaged and has been removed. Run the same command again to remake it."
 
@@ -26,3 +26,11 @@ def check_dataset(folder: Path) -> None:
     if not whole:
         shutil.rmtree(folder, ignore_errors=True)  # other jobs may be doing the same
         raise InputError(REMOVED.format(folder))
+
+
+def checked_summary(folder: Path) -> DataSummary:
+    try:
+        return load_summary(folder)
+    except (InputError, TypeError):
+        check_dataset(folder)
+        raise

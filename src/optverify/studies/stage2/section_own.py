@@ -1,0 +1,86 @@
+"""The short section on a study of one's own."""
+
+import pandas as pd
+
+from optverify.report.blocks import Block, Plot, Section, Table, Text
+from optverify.stats.hypotheses import EXPLORATORY
+from optverify.studies.stage2.figures import own_differences
+from optverify.studies.stage2.hypotheses import UNITS, shown
+from optverify.studies.stage2.measures import FINAL
+from optverify.studies.stage2.study import Stage2
+
+DESIGN = (
+    "Every method meets the same seeds, sees only loss and time, and gives an answer that the task "
+    "scores. A claim is supported if the two-sided sign-flip test of the paired differences "
+    "rejects in its favour, with Holm's correction at 5% within its family. It is refuted if "
+    "that test rejects against it, or if a one-sided test rules out a gain as large as its "
+    "margin. “Inconclusive” does not mean “no effect”."
+)
+
+
+def own_section(study: Stage2, scale: str | None) -> Section:
+    config, tests, pairs = study.settings, study.table("tests"), study.table("differences")
+    claimed, exploratory = (tests[(tests.family == EXPLORATORY) == lead] for lead in (False, True))
+    blocks: list[Block] = [Text(DESIGN)]
+    for measure, rows in claimed.groupby("measure", sort=False):
+        factor = UNITS[measure][0] if study.on_images else 1
+        side = "Right" if factor > 1 else "Left"
+        caption = (
+            "Dots are pairs; the diamond and bar are the mean and its 95% interval, and a dotted "
+            f"mark is the margin. {side} of zero favours the first method named."
+        )
+        figure = own_differences(pairs, rows, factor)
+        blocks.append(Plot(f"Paired differences in {measure}", caption, figure, tuple(rows.claim)))
+    blocks.append(_methods(study))
+    if len(claimed):
+        blocks.append(Table("The tests", "", readable(claimed, study.on_images), folded=True))
+    if len(exploratory):
+        caption = "Not corrected for their number: leads, not findings."
+        rows = readable(exploratory, study.on_images).drop(columns="Holm p")
+        blocks.append(Table("Exploratory comparisons", caption, rows, folded=True))
+    usual = f"{len(config.seeds):,} paired seeds × {config.trials} trials; a lower score is better."
+    return Section("stage2", f"The task {config.task}", scale or usual, study.claims(), blocks)
+
+
+def readable(tests: pd.DataFrame, on_images: bool) -> pd.DataFrame:
+    def cells(column: str) -> list[str]:
+        return [shown(*cell, on_images) for cell in zip(tests[column], tests.measure, strict=True)]
+
+    units = {name: f" ({unit})" for name, (_, unit) in UNITS.items() if on_images}
+    return tests[["scenario", "method", "baseline"]].assign(
+        **{
+            "measure": [name + units.get(name, "") for name in tests.measure],
+            "difference": cells("mean_difference"),
+            "95% interval": list(map("{} to {}".format, cells("ci_low"), cells("ci_high"))),
+            "median": cells("median_difference"),
+            "won": tests.share_won.map("{:.0%}".format),
+            "p": tests.p_value,
+            "Holm p": tests.p_holm,
+        }
+    )
+
+
+def _methods(study: Stage2) -> Table:
+    means = study.table("means").rename(columns={"low": "95% from", "high": "to"})
+    if study.on_images:
+        return Table(
+            "The methods", "Test accuracy.", means[means.measure == FINAL].drop(columns="measure")
+        )
+    costs = (
+        study.table("scores")
+        .groupby(["scenario", "method"], as_index=False)
+        .agg(
+            **{
+                "failed trials a run": ("failed_trials", "mean"),
+                "optimizer ms a trial": (
+                    "optimizer_seconds",
+                    lambda seconds: 1000 * seconds.mean(),
+                ),
+            }
+        )
+    )
+    rows = means.merge(costs)
+    varied = [
+        name for name in rows if name not in ("scenario", "measure") or rows[name].nunique() > 1
+    ]
+    return Table("The methods", "The scores of their answers, over all their seeds.", rows[varied])

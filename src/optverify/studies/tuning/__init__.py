@@ -1,0 +1,1 @@
+"""Stage 2 on other seeds, for each point of each method's grid of settings."""

@@ -1,7 +1,0 @@
-from pathlib import Path
-
-from optverify.jobs import logged
-from optverify.studies.paper_suite.tables import record
-
-with logged(snakemake.log[0]):
-    record(Path(snakemake.input.claims).parent, Path(snakemake.params.destination))
