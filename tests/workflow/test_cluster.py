@@ -35,7 +35,7 @@ def test_every_submitted_rule_asks_for_time_and_memory_and_only_trainings_for_a_
     assert on_gpu == {
         *("search_primary", "search_others", "search_grid", "train_qmamba", "extend_qmamba")
     }
-    assert {"stage1", "stage2", "paper_suite", "qmamba"} == set(
+    assert {"stage1", "stage2", "paper_suite", "qmamba", "tuning"} == set(
         re.findall(r"Group job (\w+)", plan)
     )
 

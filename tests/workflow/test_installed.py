@@ -1,6 +1,8 @@
 """The wheel, unpacked as pip would, and run from an empty folder."""
 
+import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -54,3 +56,27 @@ def test_it_runs_anywhere_and_writes_only_under_the_current_folder(site, tmp_pat
     )
     assert '"commit": "none; optverify 0.' in (folder / target).read_text("utf-8")
     assert set(site.rglob("*")) == before and not list(home.iterdir())
+
+
+def test_the_manuals_study_runs_from_an_empty_folder_and_gives_its_verdicts(site, tmp_path):
+    manual = (REPOSITORY / "docs" / "your-own-study.md").read_text("utf-8")
+    task, config = re.findall(r"```(?:python|yaml)\n(.*?)```", manual, re.S)[:2]
+    assert len(task.splitlines()) <= 25 and len(config.splitlines()) <= 10
+    (tmp_path / "my_task.py").write_text(task)
+    (tmp_path / "study.yaml").write_text(config)
+    launch = [sys.executable, "-c", "from optverify.launcher import main; main()"]
+    printed = subprocess.check_output(
+        [*launch, "--configfile", "study.yaml", "--config", "seeds_per_job=6"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(site)},
+        text=True,
+    ).splitlines()
+    assert [line.split(".")[0] for line in printed[-4:-1]] == [
+        "supported: tobyqa beats random",
+        "supported: tobyqa beats start",
+        "refuted: start beats random",
+    ]
+    report = tmp_path / printed[-1].removeprefix("The report is ")
+    assert len(json.loads(report.with_name("claims.json").read_bytes())) == 3
+    assert not re.search("Recorded|Q-Mamba|Stage 1", report.read_text("utf-8"))
+    assert {path.name for path in report.parent.glob("[!.]*/")} == {"stage2", "logs"}

@@ -63,7 +63,8 @@ class ImageTask(Task):
 
     def score(self, params: Params) -> Row:
         """Fresh seeds, so that a lucky trial earns nothing."""
-        conditions = {"reference": self.reference(), **{s: self.test(s) for s in SCENARIOS}}
+        conditions: dict[str, Condition] = {s: self.test(s) for s in SCENARIOS}
+        conditions["reference"] = self.reference()
         repeats = [self._trained(params, "retraining", i, conditions) for i in range(RETRAININGS)]
         return {
             "test_accuracy": np.mean([s[self.context.scenario].accuracy for s in repeats]),
