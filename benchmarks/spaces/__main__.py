@@ -12,7 +12,7 @@ from benchmarks.spaces.cases import HELD_OUT, TUNING
 from benchmarks.spaces.runs import BLOCKS, METHODS, OURS, RIVALS, run_grid
 from benchmarks.spaces.summary import by_problem, summarise
 from optverify.storage.provenance import write_provenance
-from optverify.storage.tables import write_csv
+from optverify.storage.tables import write_table
 
 
 def main() -> None:
@@ -37,10 +37,10 @@ def main() -> None:
     grid = run_grid(problems, blocks, methods, chosen.cache, cached_only)
     runs = pd.DataFrame(tqdm(grid, unit=" runs", disable=None))
 
-    code = {method: [METHODS[method].module] for method in methods}
+    code = [METHODS[method].module for method in methods]
     write_provenance(chosen.out, code, problems="tuning" if chosen.tuning else "held-out")
-    write_csv(runs, chosen.out / "runs.csv", float_format="%.6g")
-    write_csv(summary := summarise(runs), chosen.out / "summary.csv", float_format="%.4g")
+    write_table(runs, chosen.out / "runs.csv", float_format="%.6g")
+    write_table(summary := summarise(runs), chosen.out / "summary.csv", float_format="%.4g")
     print(by_problem(runs).to_string(float_format="%.3f"))
     print(summary.to_string(index=False, float_format="%.3g"))
 

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.spaces import models
 from benchmarks.spaces.axes import Axis, Params
 from benchmarks.spaces.tables import Table, published, random_params
-from optverify.storage.cache import Store
+from optverify.storage.cache import Cache
 from optverify.storage.fingerprint import code_fingerprint, digest
 
 # Each problem, and the cost that its constraint limits; None if it is run without one only.
@@ -83,7 +83,7 @@ def measured_table(
     module: ModuleType, axes: tuple[Axis, ...], names: tuple[str, ...], cache_folder: Path
 ) -> Table:
     """What `module.tabulate(*names)` gives, trained once for each version of its code."""
-    store, key = Store(cache_folder), digest("-".join(names), code_fingerprint(module.__name__))
+    store, key = Cache(cache_folder), digest("-".join(names), code_fingerprint(module.__name__))
     if (entries := store.get(key)) is None:
         store.put(key, entries := module.tabulate(*names))
     rows = {tuple(cell): row for row, (cell, _) in enumerate(entries)}

@@ -20,7 +20,7 @@ from benchmarks.spaces.learning_curves import AXES, EPOCHS
 from benchmarks.spaces.optuna_rivals import params_of
 from benchmarks.spaces.tables import Table, random_params
 from optverify.storage.provenance import write_provenance
-from optverify.storage.tables import write_csv
+from optverify.storage.tables import write_table
 from tobyqa.optuna import TobyqaPruner, TobyqaSampler
 
 TUNING, HELD_OUT = ("wine",), ("digits", "breast_cancer", "diabetes")
@@ -99,9 +99,9 @@ def main() -> None:
     groups = runs.drop(columns=["data", "seed"]).groupby(["drift", "sampler", "pruner"], sort=False)
     summary = groups.mean().assign(regret_error=groups.regret.sem()).reset_index()
     problems = "tuning" if chosen.tuning else "held-out"
-    write_provenance(chosen.out, {"pruning": ["benchmarks.spaces.pruning"]}, problems=problems)
-    write_csv(runs, chosen.out / "runs.csv", float_format="%.4g")
-    write_csv(summary, chosen.out / "summary.csv", float_format="%.4g")
+    write_provenance(chosen.out, ["benchmarks.spaces.pruning"], problems=problems)
+    write_table(runs, chosen.out / "runs.csv", float_format="%.4g")
+    write_table(summary, chosen.out / "summary.csv", float_format="%.4g")
     print(summary.to_string(index=False, float_format="%.3f"))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.spaces.cases import PROBLEMS, Case, load
-from optverify.storage.cache import Store
+from optverify.storage.cache import Cache
 from optverify.storage.fingerprint import code_fingerprint, digest
 
 
@@ -83,7 +83,7 @@ def run_grid(
     cached_only: Sequence[str] = (),
 ) -> Iterator[dict[str, Any]]:
     """One row per run. The methods in `cached_only` give the runs that are stored, and no more."""
-    store = Store(cache)
+    store = Cache(cache)
     code = {name: code_fingerprint(METHODS[name].module) for name in methods}
     for block, case in _cases(list(problems), blocks, cache):
         fingerprint = case.fingerprint()

@@ -1,4 +1,4 @@
-"""What was stored earlier: it still analyses, and a replay tells whether today's code repeats it."""
+"""What was stored earlier still analyses, and a replay tells whether today's code repeats it."""
 
 import shutil
 import tarfile
@@ -15,8 +15,8 @@ from optverify.studies.paper_suite import replay as suite
 from optverify.studies.paper_suite.tables import read_runs
 from optverify.studies.registry import STUDIES, records
 from optverify.studies.stage2.replay import replay
-from tobyqa.rules.cubic import Cubic
 from tobyqa.rules import centred
+from tobyqa.rules.cubic import Cubic
 
 RECORDED = Path(__file__).parents[3] / "results" / "recorded"
 pytestmark = pytest.mark.filterwarnings("ignore:.*budget")
@@ -65,8 +65,8 @@ def test_a_replay_names_just_the_parts_that_have_changed(released, configure, mo
     configure()  # reads the digits
     assert replay(study)["the task"] is True
 
-    probes = centred.probes
-    monkeypatch.setattr(centred, "probes", lambda domain, radius: probes(domain, 0.9 * radius))
+    probes = centred.axis_probes
+    monkeypatch.setattr(centred, "axis_probes", lambda domain, radius: probes(domain, 0.9 * radius))
     shutil.rmtree(study.cache / "trainings")
     monkeypatch.setattr("optverify.tasks.images.training.flat_sgd.NORM_GAIN", 1.0)
     monkeypatch.setattr("optverify.tasks.images.trainings._shared", {})

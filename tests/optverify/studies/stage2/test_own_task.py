@@ -92,7 +92,7 @@ def test_every_method_works_on_a_mixed_space(mine, carry_out):
 
 
 def test_our_methods_get_the_real_space_and_no_axis_for_a_pinned_parameter(mine):
-    space = {"kind": Choice("a b c".split()), "pinned": Float(1, 1), "x": Float(0, 2)}
+    space = {"kind": Choice(["a", "b", "c"]), "pinned": Float(1, 1), "x": Float(0, 2)}
     cube, config = Cube(space), mine().settings
     ours, optuna = (
         Run.of(config, "main", name).new_method(cube, np.array([0.5, 0.25]), 30, 0)
@@ -185,7 +185,9 @@ def test_costly_trials_are_shared_unless_the_task_has_a_state(
     mine, carry_out, monkeypatch, state, made
 ):
     monkeypatch.setattr(own, "WORTH_KEEPING_SECONDS", -1)
-    body = f"    def observe(self, params, trial):\n        {state}\n        return called('o') or 1"
+    body = (
+        f"    def observe(self, params, trial):\n        {state}\n        return called('o') or 1"
+    )
     carry_out(mine(body), analyse=False)  # random and start try the same points
     assert calls() == made
 
@@ -220,7 +222,9 @@ def test_scenarios_scores_units_and_subsets(mine, carry_out):
 def test_it_is_tuned_by_its_score(mine, carry_out):
     body = """    pass
 class Fixed(Method):
-    def __init__(self, start, budget, seed, at=0): super().__init__(start, budget, seed); self.at = at
+    def __init__(self, start, budget, seed, at=0):
+        super().__init__(start, budget, seed)
+        self.at = at
     def ask(self, time): return [self.at]"""
     grids = {"grids": {"fixed": {"at": [0.1, 0.6, 0.9]}}}
     tuning = Tuning.configured(mine(body, rivals={"fixed": "mine:Fixed"}, tuning=grids).settings)
