@@ -49,6 +49,7 @@ class Follower:
         self._shown: dict[int, tuple[int, str]] = {}  # by running trials, when last placed
         self._foreseen = 0  # trials in a row that fitted the layout
         self._inferred_from: int | None = None  # the fewest curves behind a pruned trial's value
+        self._spread = 0.0  # of the values: the error of a trial that an edit has outdated
         self._planned = 0  # the budget that the search has spent, or that was spent before it
         self._replay(trials)
 
@@ -145,6 +146,7 @@ class Follower:
         self.search, self._inferred_from, self._shown = Search(plan, spent), None, {}
         self.reports = Reports(plan)
         trials = [self.finished[number] for number in sorted(self.finished)]
+        self._spread = _spread(trials)
         for trial in trials:
             self._note_reports(trial)
         for trial in trials:
@@ -191,16 +193,15 @@ class Follower:
                 self._inferred_from = len(self.reports.completed)
         if self.layout.is_outdated(trial):
             search.pending[number] = replace(search.pending[number], eligible=False)
-            error = math.hypot(error, self._usual_difference())
+            error = math.hypot(error, self._spread)
         self.errors[number] = error
         search.close(number, value, self.times.finished[number], constraints_of(trial), error)
 
-    def _usual_difference(self) -> float:
-        """What a parameter at an unknown value may have added to a result."""
-        completed = (t for t in self.finished.values() if t.state == TrialState.COMPLETE)
-        values = np.array([trial.value for trial in completed], dtype=float)
-        values = values[np.isfinite(values)]
-        return float(np.median(np.abs(values - np.median(values)))) if len(values) else 0.0
+
+def _spread(trials: Sequence[FrozenTrial]) -> float:
+    values = np.array([t.value for t in trials if t.state == TrialState.COMPLETE], dtype=float)
+    values = values[np.isfinite(values)]
+    return float(np.median(np.abs(values - np.median(values)))) if len(values) else 0.0
 
 
 def _distance(one: Pending, other: Pending) -> float:

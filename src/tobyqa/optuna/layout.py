@@ -1,5 +1,6 @@
 """An inferred structure as one of our spaces, and trials and answers between the two."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from graphlib import TopologicalSorter
@@ -8,12 +9,13 @@ from typing import Any
 from optuna.distributions import CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-from tobyqa.conditions import MOST_VALUES
 from tobyqa.optuna.attributes import Proposal
 from tobyqa.optuna.distributions import MIDDLE, Place, place_of, to_parameter, value_at
 from tobyqa.optuna.structure import Behaviour, Clause, as_number
 from tobyqa.parameters import Float, Parameter
 from tobyqa.space import NamedSpace, Params
+
+MOST_VALUES = 2000  # of a parent in `when=`, which lists those that it allows
 
 
 class Layout:
@@ -45,23 +47,15 @@ class Layout:
             behaviour = self.structure[name]
             expected = all(self._holds(clause, trial) for clause in behaviour.clauses)
             if name in trial.distributions:
-                same = behaviour.moving or trial.distributions[name] == behaviour.distribution
-                if not (expected and same):
+                if not (expected and self._has_todays_range(name, trial)):
                     return False
             elif expected and behaviour.explained and trial.state == TrialState.COMPLETE:
                 return False
         return True
 
     def is_outdated(self, trial: FrozenTrial) -> bool:
-        """Whether a parameter has since been removed, or added with no word of its former value."""
-        return any(
-            name in trial.params
-            if behaviour.removed
-            else trial.number < behaviour.since
-            and name not in self._assume
-            and all(self._holds(clause, trial) for clause in behaviour.clauses)
-            for name, behaviour in self.structure.items()
-        )
+        """Whether an edit of the objective has left it without a true point in our space."""
+        return any(self._outdates(name, trial) for name in self.structure)
 
     def moves(self, name: str) -> bool:
         return name in self.structure and self.structure[name].moving
@@ -150,16 +144,41 @@ class Layout:
         return replace(parameter or to_parameter(name, behaviour.distribution), when=when or None)
 
     def _outline(self) -> list[Any]:
+        conditions = self.space.conditions
         return [
-            (name, b.moving or b.distribution, b.since, self.space.conditions.get(name))
+            (
+                name,
+                b.moving or b.distribution,
+                b.since,
+                b.ranges.edits if b.ranges else 0,
+                conditions.get(name),
+            )
             for name, b in self.structure.items()
         ]
 
+    def _outdates(self, name: str, trial: FrozenTrial) -> bool:
+        behaviour = self.structure[name]
+        if name in trial.params:
+            return behaviour.removed or (
+                behaviour.moving and not self._has_todays_range(name, trial)
+            )
+        unknown = trial.number < behaviour.since and name not in self._assume
+        return unknown and all(self._holds(clause, trial) for clause in behaviour.clauses)
+
+    def _has_todays_range(self, name: str, trial: FrozenTrial) -> bool:
+        """True of a moving range unless the structure knows better."""
+        behaviour, used = self.structure[name], trial.distributions[name]
+        if (ranges := behaviour.ranges) is None:
+            return behaviour.moving or used == behaviour.distribution
+        return ranges.latest.get(self._number(ranges.parent, trial)) == used
+
     def _holds(self, clause: Clause, trial: FrozenTrial) -> bool:
-        if clause.parent not in trial.params:
-            return False
-        scale = self.structure[clause.parent].distribution
-        return bool(clause.holds(as_number(scale, trial.params[clause.parent])))
+        return bool(clause.holds(self._number(clause.parent, trial)))
+
+    def _number(self, name: str, trial: FrozenTrial) -> float:
+        if name not in trial.params:
+            return math.nan
+        return as_number(self.structure[name].distribution, trial.params[name])
 
     def _is_categorical(self, name: str) -> bool:
         return isinstance(self.structure[name].distribution, CategoricalDistribution)

@@ -15,13 +15,13 @@ from tobyqa.optuna.times import TimeOf
 
 DOUBT = 1.0  # standard errors of the drift that count in the running trial's favour
 ROUNDING = 1e-9  # of a report: the correction must not break a tie
-GROWTH = 1.2
+GROWTH = 1.2  # of the number of reports, from one correction to the next
 
 
 class TobyqaPruner(PercentilePruner):
     """Optuna's percentile rule, by default the median, on reports that are corrected for drift.
 
-    It works with any sampler, and shares the model of a `TobyqaSampler`.
+    It works with any sampler.
 
     time: as in `TobyqaSampler`, whose own is the default. The rest is as in `PercentilePruner`.
     """
@@ -52,20 +52,15 @@ class TobyqaPruner(PercentilePruner):
         for each in completed:
             if (report := each.intermediate_values.get(step)) is not None:
                 shift = shifts.get(each.number, 0.0)
-                reports.append(
-                    _Reports({step: report + shift * (abs(shift) > ROUNDING * abs(report))})
-                )
+                shift *= abs(shift) > ROUNDING * abs(report)
+                reports.append(_Reports({step: report + shift}))
         return super().prune(cast(Study, _View(study.direction, reports)), trial)
 
     def _shifts(self, study: Study, trial: FrozenTrial) -> dict[int, float]:
         """Worked out again only as the reports grow by a share, since there may be thousands."""
         steps = [step for step in trial.intermediate_values if step >= self._n_warmup_steps]
-        key = (
-            study.study_name,
-            trial.number,
-            trial.datetime_start,
-            int(math.log(len(steps), GROWTH)),
-        )
+        stage = int(math.log(len(steps), GROWTH))
+        key = study.study_name, trial.number, trial.datetime_start, stage
         if (latest := self._latest)[0] != key:
             sampler = study.sampler
             if self._has_own_time or not isinstance(sampler, TobyqaSampler):

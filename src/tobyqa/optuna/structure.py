@@ -43,6 +43,15 @@ class Clause:
 
 
 @dataclass(frozen=True)
+class Ranges:
+    """The latest range for each value of one parent."""
+
+    parent: str
+    latest: dict[float, BaseDistribution]
+    edits: int  # how many earlier ranges they have replaced
+
+
+@dataclass(frozen=True)
 class Behaviour:
     """When a parameter is suggested, and from what."""
 
@@ -50,6 +59,7 @@ class Behaviour:
     clauses: tuple[Clause, ...] = ()  # it is suggested only where all of them hold
     explained: bool = True  # whether it is also suggested wherever they do
     moving: bool = False  # whether its range depends on other parameters
+    ranges: Ranges | None = None  # if it is known how
     since: int = 0  # the number of the first trial after an edit added it
     removed: bool = False
     deciders: frozenset[str] = frozenset()  # all that might decide on it, for all the trials show
@@ -129,14 +139,30 @@ class _Evidence:
         if not len(changes):
             return behaviour
         parents = [parent for parent in self.earlier[name] if parent not in self.edited]
+        tables = (self._ranges(parent, has, ranges) for parent in parents)
+        table = min(filter(None, tables), key=lambda each: each.edits, default=None)
+        moving = replace(behaviour, moving=True, deciders=frozenset(self.latest))
+        if table and EVIDENCE * table.edits <= len(changes):
+            return replace(moving, ranges=table)
         if (np.diff(changes) == 1).sum() >= EVIDENCE or any(
-            _changes_along(self.columns[parent][has], codes)
-            <= (len(codes) if self._kind(parent) == OPTIONS else len(changes))
-            for parent in parents
+            _changes_along(self.columns[parent][has], codes) <= len(changes) for parent in parents
         ):
-            return replace(behaviour, moving=True, deciders=frozenset(self.latest))
+            return moving
         self.edited.add(name)
         return behaviour
+
+    def _ranges(self, parent: str, has: Mask, ranges: list[BaseDistribution]) -> Ranges | None:
+        """None unless the parent has few values, and no range that it once left comes back."""
+        if self._kind(parent) > SMALL_THRESHOLD:
+            return None
+        latest: dict[float, BaseDistribution] = {}
+        seen = set()
+        for value, each in zip(self.columns[parent][has].tolist(), ranges, strict=True):
+            if (value, each) in seen and latest[value] != each:
+                return None
+            latest[value] = each
+            seen.add((value, each))
+        return Ranges(parent, latest, len(seen) - len(latest))
 
     def _column(self, name: str) -> Array:
         latest, params = self.latest[name], (trial.params for trial in self.trials)

@@ -2,6 +2,7 @@ import math
 import pickle
 from datetime import datetime, timedelta
 
+import numpy as np
 import optuna
 import pytest
 
@@ -152,3 +153,16 @@ def test_a_repeat_is_exact():
     study.enqueue_trial(first)
     study.optimize(lambda t: sum(t.suggest_float(n, 1e-5, 3, log=True) for n in first), n_trials=3)
     assert params(study) == [first] * 3
+
+
+def test_it_proposes_what_an_optimizer_would(monkeypatch):
+    # Only the stream of random numbers differs, so both are given the same one.
+    monkeypatch.setattr(
+        np.random, "SeedSequence", lambda *_, real=np.random.SeedSequence, **__: real(0)
+    )
+    space = {"a": tobyqa.Float(0, 1), "b": tobyqa.Float(1e-3, 1, log=True)}
+    study, optimizer = study_with("adaptive", budget=14), tobyqa.Optimizer(space, 14)
+    study.optimize(drifting, n_trials=14)
+    for theirs in study.trials:
+        optimizer.tell(trial := optimizer.ask(), theirs.value)
+        assert trial.params == pytest.approx(theirs.params, abs=1e-6)

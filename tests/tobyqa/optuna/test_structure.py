@@ -199,6 +199,21 @@ def test_a_changed_range(before, after, best, new_sampler):
     assert summary.value == pytest.approx(loss, abs=0.02) and len(summary.trials) == 30
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_changed_range_that_also_depends_on_an_option(seed):
+    def objective(trial, low=0.0):
+        adam = trial.suggest_categorical("solver", ["sgd", "adam"]) == "adam"
+        return (trial.suggest_float("rate", *((low, 1) if adam else (2, 3))) - 0.2) ** 2
+
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed))
+    study.optimize(objective, n_trials=20)
+    study.sampler = TobyqaSampler(seed)
+    study.optimize(lambda trial: objective(trial, low=0.6), n_trials=10)
+    assert judged(study, lambda trial: objective(trial, low=0.6))[0] == pytest.approx(
+        0.16, abs=0.03
+    )
+
+
 def test_changed_options_and_kinds_come_with_the_trials_of_an_older_study():
     def objective(trial, options, suggest):
         costs = {"gone": -1, "a": 0.5, "b": 0.3, "new": 0}
