@@ -21,6 +21,13 @@ REPEATS_KEPT = 8
 REPLICATES_FROM = 30  # a point is evaluated up to once more for each so many trials of the run
 ROUNDING = 1e-13  # relative
 
+# --- Measuring the answer. Factors on errors were set by coverage on the tuning problems.
+CONFIRM_SHARE, MOST_CONFIRMS = 0.03, 10
+NOISE_FREEDOM = 4  # how many values count as much as the fit's own view of the noise
+BIAS = 1.0  # the least that a model's value may be out by, in its own errors
+CONFIRMED, UNCONFIRMED = 1.15, 1.7  # on the error of the answer's value
+RETRACT = 1.5  # standard deviations by which another point must be better, once one is measured
+
 # --- The wide phase's plan
 DESIGN_SHARE = 0.7  # spread-out trials per parameter, beside the start and the centre
 DESIGN_REACH = (0.15, 0.42)  # from the centre, along each axis
@@ -75,7 +82,7 @@ NEW_LEVEL_AFTER = 6  # different huge values in a row
 ASTRAY = 2.0  # in mean log excess: values lie e² times closer to a fresh guess at the drift
 # Failures that strike anywhere give a low, level share, which must not count against any point.
 RISK_FROM, RISK_WIDTH = 0.25, 0.5
-ERROR_FACTOR = 1.15  # the posterior takes its own weights for known, and so is too sure
+ERROR_FACTOR = 1.3  # the posterior takes its own weights for known, and so is too sure
 
 # --- The wide phase's choice of a point
 OPTIMISM, LAST_OPTIMISM = 3.0, 1.3  # standard deviations, in the search for candidates
@@ -83,7 +90,7 @@ TAPER = 12  # the last trials, over which optimism falls
 CAUTION = 0.45  # standard deviations held against a recommendation
 RISKED = 3.0  # so many of its deviations must not exceed so many of the measured noise
 SMOOTH = 0.01  # the most misfit at which a model may recommend without repeats to back it
-SURE = 1.65  # standard deviations by which a recommendation meets each constraint
+SURE = 1.5  # standard deviations by which a recommendation meets each constraint
 REPEAT_DISCOUNT = 0.05  # a repeat must be twenty times as useful as the best new point
 LEADERS = 5  # the best trials, about which candidates are drawn
 NUDGE = 0.04  # a point this near a leader measures drift as a repeat would, and some shape too
@@ -103,8 +110,6 @@ NOISY_RESTARTS_UNTIL = 0.5  # of the budget; the rest averages the noise at the 
 LOST_AFTER = 20  # evaluations in a row that failed or were huge
 RIVAL_SCORE = 4.0  # scatters by which a trial must beat the answer to cast doubt on it
 FRESH = 40  # trials for which a value counts as of the present
-CONFIRM_SHARE, MOST_CONFIRMS = 0.02, 6  # the last trials measure the answer
-NOISE_FREEDOM = 4  # how many of those count as much as the fit's own view of the noise
 REPEAT_GAPS = {True: 12, False: 30}  # evaluations between repeats, with and without noise
 
 # --- One descent

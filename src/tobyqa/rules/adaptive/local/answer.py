@@ -1,6 +1,6 @@
 """What a descent holds to be the minimum, and what the trials themselves say against it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,7 +27,6 @@ class Drift:
     slope: float
     slope_error: float
     noise: float  # standard deviation of one value
-    level_error: float  # of the latest level, given the earlier ones
 
 
 def assess(descent: Descent, levels: Levels) -> tuple[Candidate, Drift]:
@@ -42,40 +41,18 @@ def assess(descent: Descent, levels: Levels) -> tuple[Candidate, Drift]:
         sample, (course, slope), unit = fit.sample, window.drift(fit), fit.shape.unit
         point, change = move.point, unit * move.mean
         slope_error, noise = unit * fit.drift_error() / sample.tick, unit * fit.white**0.5
-        level_error = unit * np.sqrt(max(fit.forecast()[1] - fit.white, 0))
-        error = np.sqrt(level_error**2 + unit**2 * move.variance + noise**2 / 4)
+        error = unit * np.sqrt(fit.forecast()[1] - fit.white + move.variance)
     else:
         sample = window.sample()
         course, slope = sample.plain(0.0, levels.history.times[sample.members]), sample.drift
         point, change = sample.points[sample.heights.argmin()], 0.0
-        slope_error, noise, level_error, error = np.inf, 0.0, np.inf, np.inf
+        slope_error, noise, error = np.inf, 0.0, np.inf
     known = levels.anchored(sample.members, course)
     every_level = levels.all_levels(sample.members, known, slope)
     return (
         Candidate(point, float(course[0] - known[0] + change), float(error)),
-        Drift(every_level, slope, float(slope_error), float(noise), float(level_error)),
+        Drift(every_level, slope, float(slope_error), float(noise)),
     )
-
-
-def measured(candidate: Candidate, levels: Levels, drift: Drift) -> Candidate:
-    """With the value that its latest visits gave, if it has any: no misfit can bias those."""
-    record = levels.record
-    recent = np.arange(len(record))[-c.REPEAT_GAPS[True] :]
-    visits = recent[record.sites[recent] == record.site(candidate.point)]
-    corrected = record.history.values[visits] - drift.levels[visits]
-    kept = np.isfinite(corrected)
-    if not kept.any():
-        return candidate
-    corrected, weights = corrected[kept], 1 / levels.inflation[visits[kept]]
-    mean = weights @ corrected / weights.sum()
-    spread = weights @ (corrected - mean) ** 2
-    noise = (spread + c.NOISE_FREEDOM * drift.noise**2) / (len(weights) - 1 + c.NOISE_FREEDOM)
-    stale = min(drift.level_error**2 / 2, noise) + drift.level_error**2 * (
-        len(record) - 1 - visits[kept][-1]
-    )
-    error = c.ERROR_FACTOR * np.sqrt(noise / weights.sum() + np.nan_to_num(stale, posinf=np.inf))
-    rounding = c.ROUNDING * abs(record.history.values[visits[kept][-1]])
-    return replace(candidate, corrected=float(mean), error=float(error + rounding))
 
 
 def rival(

@@ -7,7 +7,8 @@ import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive import constants as c
-from tobyqa.rules.adaptive.local.answer import Candidate, Drift, assess, measured, rival
+from tobyqa.rules.adaptive.confirmation import Confirmation, blend, confirmations
+from tobyqa.rules.adaptive.local.answer import Candidate, Drift, assess, rival
 from tobyqa.rules.adaptive.local.comparison import Comparison
 from tobyqa.rules.adaptive.local.descent import Descent
 from tobyqa.rules.adaptive.local.levels import Levels
@@ -43,6 +44,7 @@ class Local:
         self._restarts = self._blind = self._reviewed = 0
         self._held: tuple[Descent, Candidate, Drift] | None = None  # unless DESCENDING
         self._comparison: Comparison | None = None
+        self._confirmation: Confirmation | None = None
         self._depth = 0.0
         self._explored: list[Array] = []
         self._design: list[Array] = []
@@ -81,9 +83,13 @@ class Local:
             return Estimate(point.copy(), value, repeats.slope, repeats.slope_error, offsets, error)
         with np.errstate(all="ignore"):
             answer, drift = self._assess()
-            answer = measured(answer, self.levels, drift)
+            visits = self._confirmation.visits(record) if self._confirmation else []
+            measured = (record.history.values - drift.levels)[visits]
+            has_outliers = self.levels.has_outliers
+            blended = blend(answer.corrected, answer.error, measured, drift.noise, has_outliers)
+            answer = Candidate(answer.point, *blended)
             better, is_borne_out = rival(answer, self.levels, drift, c.FRESH) or (None, False)
-            if better and (is_borne_out or not self.levels.has_outliers):
+            if better and (is_borne_out or not has_outliers):
                 answer = better
         now = drift.levels[times.argmax()]
         value, offsets = float(answer.corrected + now), drift.levels - now
@@ -111,8 +117,7 @@ class Local:
     def _advance(self, left: int) -> None:
         """Move to the stage that is due, with `left` trials to go."""
         descent, exact = self._descent, self.record.repeats.exact
-        confirms = int(np.clip(c.CONFIRM_SHARE * len(self.record), 1, c.MOST_CONFIRMS))
-        spare = left - (1 if exact else confirms)
+        spare = left - (1 if exact else confirmations(self.record))
         if self.stage is Stage.CONFIRMING and not 0 < left <= c.MOST_CONFIRMS:  # a new budget
             self._resume(descent)
         if self.stage is Stage.DESCENDING and descent.settled_at is not None:
@@ -130,6 +135,7 @@ class Local:
         ready = self._descent.window.members and not self._design
         if self.stage is Stage.DESCENDING and spare <= 0 < left and ready:
             self._held = self._descent, *assess(self._descent, self.levels)
+            self._confirmation = Confirmation(self._held[1].point, len(self.record))
             self.stage = Stage.CONFIRMING
 
     def _compare(self, holder: Descent, held: Candidate) -> None:
@@ -143,7 +149,7 @@ class Local:
             self._resume(holder)
 
     def _resume(self, descent: Descent) -> None:
-        self._descent, self._design, self._held = descent, [], None
+        self._descent, self._design, self._held, self._confirmation = descent, [], None, None
         self.stage = Stage.DESCENDING
 
     def _consider_restart(self, spare: int) -> None:
@@ -206,8 +212,7 @@ class Local:
             self._resume(descent)  # the restart has won already
         elif descent.evaluations >= descent.patience and left > 4 * len(better.point) + 4:
             gaps = lengths(record.history.points - better.point)
-            self._resume(descent)
-            self._begin(better.point, min(gaps[gaps > 0].min() / 2, self._radius))
+            self._challenge(better.point, min(gaps[gaps > 0].min() / 2, self._radius))
             return self._designed(waiting)
         return None
 
@@ -230,7 +235,7 @@ class Local:
         _, held, earlier = self._held
         if earlier.slope_error < drift.slope_error and self.stage is not Stage.CONFIRMING:
             drift = replace(drift, slope=earlier.slope, slope_error=earlier.slope_error)
-        return held, drift
+        return replace(held, error=running.error if self._confirmation else held.error), drift
 
     def _modelled(self, pending: Array) -> Proposal | None:
         descent = self._descent

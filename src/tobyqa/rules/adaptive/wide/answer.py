@@ -6,6 +6,7 @@ import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive import constants as c
+from tobyqa.rules.adaptive.confirmation import Confirmation, blend
 from tobyqa.rules.adaptive.record import Indices, Mask, Record
 from tobyqa.rules.adaptive.wide.acquisition import Acquisition
 from tobyqa.rules.adaptive.wide.cube import Cube
@@ -67,18 +68,37 @@ def rank(record: Record, models: Models) -> tuple[Indices, Mask]:
     return np.lexsort([scores, doubt.round(6), missed, ~feasible, unfit]), feasible & ~unfit
 
 
-def modelled_estimate(record: Record, models: Models, cube: Cube) -> Estimate:
-    model, times = models.objective, record.history.times
+def recommend(record: Record, models: Models, cube: Cube, ranking: Indices, may_move: bool = True) -> Array:
+    acquisition = Acquisition(models, ranking, np.empty(0))
+    moved = _untried_answer(record, acquisition, cube) if may_move else None
+    if moved is None:
+        return np.array(record.history.points[models.table.indices[models.sound][ranking[0]]])
+    return np.array(cube.out_of(moved[None])[0])
+
+
+def modelled_estimate(
+    record: Record, models: Models, cube: Cube, confirmation: Confirmation | None, may_move: bool
+) -> Estimate:
+    model, history = models.objective, record.history
     ranking, feasible = rank(record, models)
-    index = models.table.indices[models.sound][ranking[0]]
-    moved = _untried_answer(record, Acquisition(models, ranking, np.empty(0)), cube)
-    point = record.history.points[index].copy() if moved is None else cube.out_of(moved[None])[0]
+    indices, drift = models.table.indices[models.sound], model.drift()
+    offsets = drift.at(history.times) - drift.at(np.array(record.latest))
     posterior = Posterior(model, cube, record.latest)
-    value, error = (float(part[0]) for part in posterior.predict(point[None]))
+    point, visits = recommend(record, models, cube, ranking, may_move), indices[:0]
+    if confirmation and not record.repeats.exact:
+        rows = np.flatnonzero(record.sites[indices] == record.site(confirmation.point))
+        stray = np.maximum(model.strays[rows], 0).min(initial=1e100) / model.warp.gain
+        lead, doubt = posterior.compare(confirmation.point[None], point)
+        is_safe = not record.constraints or ranking[0] in rows
+        if is_safe and lead[0] + stray <= c.RETRACT * doubt[0]:
+            point, visits = confirmation.point.copy(), confirmation.visits(record)
     if record.repeats.exact:
-        value, error = record.exact_value(index)
-    drift = model.drift()
-    offsets = drift.at(times) - drift.at(np.array(record.latest))
+        value, error = record.exact_value(indices[ranking[0]])
+    else:
+        value, error = (float(part[0]) for part in posterior.predict(point[None]))
+        measured = history.values[visits] - offsets[visits]
+        has_outliers = models.table.has_outliers or np.count_nonzero(model.strays) > 1
+        value, error = blend(value, error, measured, _noise(model), bool(has_outliers))
     is_feasible = bool(feasible[ranking[0]])
     return Estimate(
         point, value, drift.slope, model.slope_error(), offsets, error, is_feasible, posterior
@@ -92,6 +112,14 @@ def plain_estimate(record: Record, table: Table) -> Estimate:
     best = np.lexsort([table.values, missed, unfit])[0]
     point, offsets = record.history.points[table.indices[best]].copy(), np.zeros(len(record))
     return Estimate(point, table.values[best], 0.0, np.inf, offsets, feasible=not missed[best])
+
+
+def _noise(model: Surrogate) -> float:
+    """Of one value. A fit to few trials takes some noise for shape or drift; repeats cannot."""
+    repeats, fitted = model.data.repeats, model.noise_at_best
+    pooled = c.NOISE_FREEDOM + repeats.freedom * min(repeats.scatter / fitted, 3.0) ** 2
+    share = pooled / (c.NOISE_FREEDOM + repeats.freedom) + model.wander / model.noise / 3
+    return float(fitted * np.sqrt(max(share, 1.0)))
 
 
 def _untried_answer(record: Record, acquisition: Acquisition, cube: Cube) -> Array | None:

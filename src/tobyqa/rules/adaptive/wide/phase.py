@@ -4,9 +4,10 @@ import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive import constants as c
+from tobyqa.rules.adaptive.confirmation import Confirmation, confirmations
 from tobyqa.rules.adaptive.record import Indices, Mask, Record
 from tobyqa.rules.adaptive.wide.acquisition import Acquisition, Chooser
-from tobyqa.rules.adaptive.wide.answer import modelled_estimate, plain_estimate, rank
+from tobyqa.rules.adaptive.wide.answer import modelled_estimate, plain_estimate, rank, recommend
 from tobyqa.rules.adaptive.wide.cube import Cube
 from tobyqa.rules.adaptive.wide.fitting import Fitter, Models
 from tobyqa.rules.adaptive.wide.forgetting import least_useful
@@ -27,6 +28,8 @@ class Wide:
         self._design = [domain.start, *cube.out_of(cube.design(spread_out, rng))]
         self.design_size = len(self._design)
         self._replicates: list[Array] = []
+        self._confirmation: Confirmation | None = None
+        self._tried_answer = False  # whether the latest step was the model's own best guess
         self._checked = 0  # the record's length at the latest planned repeat
         self._fitted = self._learned = 0  # rows added by the latest fit, and by the latest update
         for index in range(len(record)):
@@ -44,6 +47,9 @@ class Wide:
     def propose(self, pending: Array, left: int) -> Proposal:
         """`left` counts the trials that remain after this one."""
         cube, awaited = self.cube, self.cube.into(pending)
+        if not 0 <= left < c.MOST_CONFIRMS:  # the budget has grown
+            self._confirmation = None
+        left_to_search = left - confirmations(self.record) + 1
         while self._design and self._rows.added + len(pending) < self.design_size:
             point = self._design.pop(0)
             if not self.record.visited(point) and not self._is_among(point, awaited):
@@ -55,12 +61,18 @@ class Wide:
             far = cube.far_point(np.vstack([self._rows.table().points, awaited]), self.rng)
             return Proposal(cube.out_of(far[None])[0], "design")
         models, ranking, feasible = fit
-        if (index := self._due_repeat(models, ranking, awaited, left)) is not None:
+        if (index := self._due_repeat(models, ranking, awaited, left_to_search)) is not None:
             return Proposal(self.record.history.points[index].copy(), "repeat")
+        if self._is_confirming(left, bool(feasible.any())):
+            if self._confirmation is None:
+                point = recommend(self.record, models, cube, ranking)
+                self._confirmation = Confirmation(point, len(self.record))
+            if not self._is_among(self._confirmation.point, awaited):
+                return Proposal(self._confirmation.point, "step")
         # Failed points count as awaited, or their uncertainty would go on attracting trials.
         unsure = np.vstack([models.table.points[~models.sound], awaited])[-c.MOST_AWAITED :]
         chooser = Chooser(Acquisition(models, ranking, unsure), cube, awaited, self.rng)
-        point, replicates = self._choose(chooser, bool(feasible.any()), left)
+        point, replicates = self._choose(chooser, bool(feasible.any()), left_to_search)
         same = np.abs(models.table.points - point).max(axis=1) < 1e-12
         tried = self.record.history.points[models.table.indices[same]]
         point = np.vstack([tried, cube.out_of(point[None])])[0]
@@ -71,7 +83,7 @@ class Wide:
         table = self._rows.table()
         fitter = Fitter(self.record, table, self._shares)
         if models := fitter.models(self.models, self._due_updates() + c.FINAL_UPDATES):
-            return modelled_estimate(self.record, models, self.cube)
+            return modelled_estimate(self.record, models, self.cube, self._confirmation, not self._tried_answer)
         return plain_estimate(self.record, table)
 
     def _choose(self, chooser: Chooser, any_feasible: bool, left: int) -> tuple[Array, int]:
@@ -79,9 +91,16 @@ class Wide:
         if record.constraints:
             margin = c.SURE * max(1 - left / c.TAPER, 0) * any_feasible
             return chooser.most_promising(margin, any_feasible), 1
-        if left < c.GREEDY_END and (record.repeats.exact or not record.repeats.freedom):
+        is_noisy = bool(record.repeats.freedom) and not record.repeats.exact
+        self._tried_answer = left < c.GREEDY_END and not is_noisy
+        if self._tried_answer:
             return chooser.most_promising(0.0, True), 1
         return chooser.most_telling(left, max(min(record.most_replicates, left // 3), 1))
+
+    def _is_confirming(self, left: int, any_feasible: bool) -> bool:
+        repeats = self.record.repeats
+        is_noisy = bool(repeats.freedom) and not repeats.exact
+        return is_noisy and any_feasible and 0 <= left < confirmations(self.record)
 
     def _is_among(self, point: Array, awaited: Array) -> bool:
         return bool(self.cube.among(self.cube.into(point[None]), awaited)[0])
@@ -125,23 +144,26 @@ class Wide:
         if startling.any() and not repeats.exact:
             return int(indices[np.where(startling, model.warp.values, np.inf).argmin()])
 
-        outputs = [model, *(constraint.model for constraint in models.constraints.values())]
-        if max(output.misfit for output in outputs) < c.CLEAN and not repeats.pairs:
+        # Another process may have made or begun the repeat.
+        checked = max([self._checked, *(pair.second for pair in repeats.pairs[-1:])])
+        if self.cube.among(awaited, table.points).any() or left <= 0:
             return None
-        since = count - self._checked
-        if self._checked:
-            due = since >= self._checked and left > c.LAST_CHECK + c.CHECK_ROOM
-            due |= left <= c.LAST_CHECK and since >= min(c.CHECK_ROOM, 1 + 9 * repeats.freedom)
+        if checked:
+            since = count - checked
+            due = since >= checked and left > c.LAST_CHECK + c.CHECK_ROOM
+            due |= left <= c.LAST_CHECK and (since >= c.CHECK_ROOM or not repeats.freedom)
             scatter = repeats.scatter * model.warp.gains[best]
             suspect = 0 < repeats.freedom < 3 and c.DOUBT * scatter**2 < model.misfit
-            due |= suspect and not repeats.exact and not len(awaited)
+            due |= suspect and not repeats.exact
         else:
-            ripe = count >= self.design_size + c.FIRST_CHECK or left <= c.CHECK_ROOM
-            due = ripe and count >= self.design_size + c.CHECK_ROOM and left > c.LAST_CHECK
+            outputs = [model, *(constraint.model for constraint in models.constraints.values())]
+            misfit, steps = max(each.misfit for each in outputs), len(record) - self.design_size
+            due = steps >= c.FIRST_CHECK and misfit > c.SMOOTH
+            due |= steps >= c.CHECK_ROOM and misfit > c.CLEAN and (left <= c.CHECK_ROOM or steps >= 3 * c.FIRST_CHECK)
         if not due:
             return None
         # Together the repeats should span the run, so that no jump escapes them.
-        early = indices[ranked] <= (self._checked or count // 2)
+        early = indices[ranked] <= (checked or count // 2)
         apart = table.times[models.sound][ranked] < record.latest
         self._checked = count
         return int(indices[ranked[(2 * apart + early).argmax()]])
