@@ -32,8 +32,8 @@ def blend(
 
     The further they lie from the model, the less the model counts.
     """
-    middle = np.median(np.append(measured, [value] * has_outliers))
     if has_outliers or len(measured) > 2:
+        middle = np.median(np.append(measured, [value] * has_outliers))
         measured = measured[np.abs(measured - middle) <= c.OUTLIER_SCORE * np.hypot(noise, error)]
     count = len(measured)
     if not count:

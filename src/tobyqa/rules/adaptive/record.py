@@ -67,10 +67,13 @@ class Record:
         place, leader = key(observation.point), index
         site, first, last = self._visits.get(place, (index, -1, -1))
         if not np.isnan(observation.value) and not observation.error and observation.eligible:
+            if last >= 0 and index - last <= 2 * self.most_replicates:
+                quick = self._pair(last, index, self.history.values)
+                self.repeats = self.repeats.with_quick(quick)
             if last >= 0 and index - last <= 2 * (self.most_replicates - 1):
                 leader = self._fields[last, LEADER]
             elif first >= 0:
-                self._pair(first, index)
+                self._add_pairs(first, index)
             first, last = (index if first < 0 else first), index
         self._visits[place] = site, first, last
         self._fields[index] = site, leader, observation.eligible
@@ -110,19 +113,19 @@ class Record:
         frozen.constraints, frozen.constraint_repeats = {}, {}
         return frozen
 
-    def _pair(self, first: int, second: int) -> None:
-        times = self.history.times
-        lag = float(times[second] - times[first])
-        if not lag and self.latest > self.earliest:
+    def _add_pairs(self, first: int, second: int) -> None:
+        pair = self._pair(first, second, self.history.values)
+        if not pair.lag and self.latest > self.earliest:
             return
-
-        def pair(before: float, after: float) -> Pair:
-            drifted = abs(after - before) * (self.latest - self.earliest) / (abs(lag) or 1.0)
-            rounding = c.ROUNDING * (abs(before) + abs(after) + drifted) + 1e-300
-            return Pair(first, second, lag, float(after - before), float(rounding))
-
-        self.repeats = self.repeats.extended(pair(*self.history.values[[first, second]]))
+        self.repeats = self.repeats.extended(pair)
         for name, known in self.constraints.items():
             if np.isfinite([known.get(first, np.nan), known.get(second, np.nan)]).all():
                 repeats = self.constraint_repeats.get(name, Repeats())
-                self.constraint_repeats[name] = repeats.extended(pair(known[first], known[second]))
+                self.constraint_repeats[name] = repeats.extended(self._pair(first, second, known))
+
+    def _pair(self, first: int, second: int, values: Array | dict[int, float]) -> Pair:
+        before, after = float(values[first]), float(values[second])
+        lag = float(self.history.times[second] - self.history.times[first])
+        drifted = abs(after - before) * (self.latest - self.earliest) / (abs(lag) or 1.0)
+        rounding = c.ROUNDING * (abs(before) + abs(after) + drifted) + 1e-300
+        return Pair(first, second, lag, after - before, float(rounding))

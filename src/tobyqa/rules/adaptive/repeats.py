@@ -1,6 +1,6 @@
 """What evaluating a point again says about noise and drift, whatever the objective's shape."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,13 +24,23 @@ class Repeats:
     pairs: tuple[Pair, ...] = ()  # the latest
     longest: Pair | None = None  # of all, by lag
     on_a_line: bool = True  # whether one line in time has explained every pair
+    quick: tuple[Pair, ...] = ()  # the latest of visits too close together for much drift
 
     def extended(self, pair: Pair) -> "Repeats":
         longest = max(self.longest or pair, pair, key=lambda each: abs(each.lag))
         other = (self.longest or pair) if longest is pair else pair
         expected = longest.change * (other.lag / longest.lag) if longest.lag else 0.0
         agrees = abs(other.change - expected) <= other.rounding + longest.rounding
-        return Repeats((*self.pairs, pair)[-c.REPEATS_KEPT :], longest, self.on_a_line and agrees)
+        pairs = (*self.pairs, pair)[-c.REPEATS_KEPT :]
+        return Repeats(pairs, longest, self.on_a_line and agrees, self.quick)
+
+    def with_quick(self, pair: Pair) -> "Repeats":
+        return replace(self, quick=(*self.quick, pair)[-c.REPEATS_KEPT :])
+
+    def noise(self, slope: float) -> float:
+        """The standard deviation of one value by the quick pairs, given the drift's slope."""
+        changes = [pair.change - slope * pair.lag for pair in self.quick]
+        return float(np.hypot.reduce(changes, initial=0.0) / np.sqrt(2 * len(changes) or 1))
 
     @property
     def exact(self) -> bool:
@@ -61,8 +71,9 @@ class Repeats:
             changes = changes - lags * (lags @ changes) / (lags @ lags)
         return float(np.hypot.reduce(changes, initial=0.0) / np.sqrt(2 * self.freedom))
 
-    def most_variance(self, unit: float) -> float:
-        """A generous upper confidence bound on (scatter / unit)²."""
-        if not self.freedom or self.scatter > 1e50 * unit:
-            return np.inf
-        return float(2 * (self.scatter / unit) ** 2 * 10 ** (3 / self.freedom))
+
+def most_variance(deviation: float, freedom: int, unit: float) -> float:
+    """A generous upper confidence bound on (deviation / unit)²."""
+    if not freedom or deviation > 1e50 * unit:
+        return np.inf
+    return float(2 * (deviation / unit) ** 2 * 10 ** (3 / freedom))

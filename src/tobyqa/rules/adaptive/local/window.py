@@ -12,6 +12,7 @@ from tobyqa.rules.adaptive.local.levels import Levels, Sample
 from tobyqa.rules.adaptive.local.model import Fit
 from tobyqa.rules.adaptive.local.terms import Shape, lengths
 from tobyqa.rules.adaptive.record import Indices
+from tobyqa.rules.adaptive.repeats import most_variance
 
 TIME_TERMS = [term.NOISE, term.WALK, term.WAVE, term.MOVING]
 
@@ -140,7 +141,8 @@ class Window:
         noise, the fit stays poor, and the descent stalls.
         """
         weights = shape.weights.copy()
-        if (most := self.record.repeats.most_variance(shape.unit)) < np.inf:
+        repeats = self.record.repeats
+        if (most := most_variance(repeats.scatter, repeats.freedom, shape.unit)) < np.inf:
             limits = most * np.array([1, 0.2, 30, reach**-2]) + 1e-200
             least = 1e-12 * np.minimum(limits, 1.0)  # so that they can recover if noise sets in
             weights[TIME_TERMS] = np.clip(weights[TIME_TERMS], least, limits)

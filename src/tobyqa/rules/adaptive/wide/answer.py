@@ -68,7 +68,9 @@ def rank(record: Record, models: Models) -> tuple[Indices, Mask]:
     return np.lexsort([scores, doubt.round(6), missed, ~feasible, unfit]), feasible & ~unfit
 
 
-def recommend(record: Record, models: Models, cube: Cube, ranking: Indices, may_move: bool = True) -> Array:
+def recommend(
+    record: Record, models: Models, cube: Cube, ranking: Indices, may_move: bool = True
+) -> Array:
     acquisition = Acquisition(models, ranking, np.empty(0))
     moved = _untried_answer(record, acquisition, cube) if may_move else None
     if moved is None:

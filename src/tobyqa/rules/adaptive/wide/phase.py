@@ -8,6 +8,7 @@ from tobyqa.rules.adaptive.confirmation import Confirmation, confirmations
 from tobyqa.rules.adaptive.record import Indices, Mask, Record
 from tobyqa.rules.adaptive.wide.acquisition import Acquisition, Chooser
 from tobyqa.rules.adaptive.wide.answer import modelled_estimate, plain_estimate, rank, recommend
+from tobyqa.rules.adaptive.wide.checks import Checks
 from tobyqa.rules.adaptive.wide.cube import Cube
 from tobyqa.rules.adaptive.wide.fitting import Fitter, Models
 from tobyqa.rules.adaptive.wide.forgetting import least_useful
@@ -30,7 +31,7 @@ class Wide:
         self._replicates: list[Array] = []
         self._confirmation: Confirmation | None = None
         self._tried_answer = False  # whether the latest step was the model's own best guess
-        self._checked = 0  # the record's length at the latest planned repeat
+        self._checks = Checks(record, self.design_size)
         self._fitted = self._learned = 0  # rows added by the latest fit, and by the latest update
         for index in range(len(record)):
             self.observe(index)
@@ -61,7 +62,7 @@ class Wide:
             far = cube.far_point(np.vstack([self._rows.table().points, awaited]), self.rng)
             return Proposal(cube.out_of(far[None])[0], "design")
         models, ranking, feasible = fit
-        if (index := self._due_repeat(models, ranking, awaited, left_to_search)) is not None:
+        if (index := self._checks.due(models, ranking, awaited, left_to_search)) is not None:
             return Proposal(self.record.history.points[index].copy(), "repeat")
         if self._is_confirming(left, bool(feasible.any())):
             if self._confirmation is None:
@@ -83,7 +84,9 @@ class Wide:
         table = self._rows.table()
         fitter = Fitter(self.record, table, self._shares)
         if models := fitter.models(self.models, self._due_updates() + c.FINAL_UPDATES):
-            return modelled_estimate(self.record, models, self.cube, self._confirmation, not self._tried_answer)
+            return modelled_estimate(
+                self.record, models, self.cube, self._confirmation, not self._tried_answer
+            )
         return plain_estimate(self.record, table)
 
     def _choose(self, chooser: Chooser, any_feasible: bool, left: int) -> tuple[Array, int]:
@@ -126,44 +129,3 @@ class Wide:
         rows.drop(refuted)
         rows.drop(least_useful(models, ranking, rows.capacity + len(refuted)))
         return models, ranking, feasible
-
-    def _due_repeat(
-        self, models: Models, ranking: Indices, awaited: Array, left: int
-    ) -> int | None:
-        """The trial to make again, if only a repeat can tell noise or drift from shape."""
-        record, table, model = self.record, models.table, models.objective
-        repeats, count = record.repeats, len(record) + len(awaited)
-        free = table.eligible & (table.errors == 0) & ~self.cube.among(table.points, awaited)
-        ranked = ranking[free[models.sound][ranking]]
-        if not ranked.size:
-            return None
-        indices, best = table.indices[models.sound], ranked[0]
-        startling = (model.events.scores < -c.OUTLIER_SCORE) | (model.strays < 0)
-        startling &= (table.single & free)[models.sound]
-        startling &= model.warp.values <= max(model.fitted[best], model.warp.values[best])
-        if startling.any() and not repeats.exact:
-            return int(indices[np.where(startling, model.warp.values, np.inf).argmin()])
-
-        # Another process may have made or begun the repeat.
-        checked = max([self._checked, *(pair.second for pair in repeats.pairs[-1:])])
-        if self.cube.among(awaited, table.points).any() or left <= 0:
-            return None
-        if checked:
-            since = count - checked
-            due = since >= checked and left > c.LAST_CHECK + c.CHECK_ROOM
-            due |= left <= c.LAST_CHECK and (since >= c.CHECK_ROOM or not repeats.freedom)
-            scatter = repeats.scatter * model.warp.gains[best]
-            suspect = 0 < repeats.freedom < 3 and c.DOUBT * scatter**2 < model.misfit
-            due |= suspect and not repeats.exact
-        else:
-            outputs = [model, *(constraint.model for constraint in models.constraints.values())]
-            misfit, steps = max(each.misfit for each in outputs), len(record) - self.design_size
-            due = steps >= c.FIRST_CHECK and misfit > c.SMOOTH
-            due |= steps >= c.CHECK_ROOM and misfit > c.CLEAN and (left <= c.CHECK_ROOM or steps >= 3 * c.FIRST_CHECK)
-        if not due:
-            return None
-        # Together the repeats should span the run, so that no jump escapes them.
-        early = indices[ranked] <= (checked or count // 2)
-        apart = table.times[models.sound][ranked] < record.latest
-        self._checked = count
-        return int(indices[ranked[(2 * apart + early).argmax()]])

@@ -11,7 +11,7 @@ import numpy as np
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive import constants as c
 from tobyqa.rules.adaptive.record import Mask
-from tobyqa.rules.adaptive.repeats import Repeats
+from tobyqa.rules.adaptive.repeats import Repeats, most_variance
 from tobyqa.rules.adaptive.wide.events import absorb
 from tobyqa.rules.adaptive.wide.kernel import TERMS, Features, Kernel, features
 from tobyqa.rules.adaptive.wide.timeline import Drift, Timeline
@@ -183,9 +183,15 @@ class Surrogate:
 
     def _within_scatter(self, weights: Array) -> Array:
         """What is too much to be noise or drift, by the repeats, is fine detail of the shape."""
-        most = self.data.repeats.most_variance(self.warp.unit * self.warp.spread)
+        repeats, unit = self.data.repeats, self.warp.unit * self.warp.spread
+        most = most_variance(repeats.scatter, repeats.freedom, unit)
         limited = np.minimum(weights[-3:], most * np.array(c.SCATTER_LIMITS) + c.WIDE_JITTER)
-        weights[-4] += weights[-2] - limited[1]
+        quick = repeats.noise(self.guess.drift.slope), len(repeats.quick)
+        for deviation, freedom in (repeats.scatter, repeats.freedom), quick:
+            if freedom > 1 and 2 * limited[1] > most_variance(deviation, freedom, unit):
+                # All the way down, since Newton's steps would not find this other optimum.
+                limited[1] = 2 * (deviation / unit) ** 2 + c.WIDE_JITTER
+        weights[-4] += max(weights[-2] - limited[1], 0)
         weights[-3:] = limited
         return weights
 
