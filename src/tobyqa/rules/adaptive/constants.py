@@ -54,12 +54,12 @@ VARIANCE_PRIORS = {
     "bowl": (0.12, 1.5),
     "rough": (1e-4, 2.5),  # detail too fine to map, which a repeat meets again
     "wander": (0.025, 2.0),  # drift that is not a line
-    "noise": (0.02, 1.5),
+    "noise": (0.035, 1.5),
     "reshaping": (0.35, 1.7),  # drift that differs from point to point
 }
 SCATTER_LIMITS = (3.0, 1.0, 300.0)  # on the last three, in what repeats allow
-RELEVANCE_PRIOR = (9.0, 1.2)  # the median is shared out among the parameters
-OPTION_SHARE = 0.25  # two options differ by one in two coordinates, yet are often much alike
+RELEVANCE_PRIOR = (9.0, 1.6)  # the median is shared out among the active parameters
+OPTION_SHARE = 0.45  # two options differ by one in two coordinates, yet are often much alike
 BOWL = 0.17  # the prior expects the edges of the box to be a little worse than its middle
 ROUGH_SHARPNESS = 300.0
 TAILS = 0.18  # softens those priors far from their medians, as Student's t does

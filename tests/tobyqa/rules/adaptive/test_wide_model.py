@@ -33,7 +33,7 @@ def fit_models(points, times, values, updates=3):
     rows = Rows(record, CUBE)
     for observation in zip(points, times, values, strict=True):
         rows.add(record.add(Observation(*observation, None)), 0.0, np.inf)
-    return Fitter(record, rows.table(), np.full(3, 1 / 3)).models(None, updates)
+    return Fitter(record, rows.table(), CUBE).models(None, updates)
 
 
 def fit(*data, updates=3):

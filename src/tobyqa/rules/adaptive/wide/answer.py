@@ -61,7 +61,7 @@ def rank(record: Record, models: Models) -> tuple[Indices, Mask]:
     for constraint in models.constraints.values():
         margins, repeats = constraint.margins(table.points[sound]), constraint.model.data.repeats
         is_noisy = repeats.freedom and not repeats.on_a_line
-        feasible &= (margins > 0) | (constraint.met[sound] & (not is_noisy))
+        feasible &= margins > -c.SURE if is_noisy else (margins > 0) | constraint.met[sound]
         if not repeats.exact:
             doubt = np.maximum(doubt, c.SURE - margins)
     unfit = ~table.eligible[sound] | (table.errors[sound] > 0)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive import constants as c
-from tobyqa.rules.base import Domain
+from tobyqa.rules.base import INACTIVE, Domain
 
 
 class Cube:
@@ -24,6 +24,9 @@ class Cube:
         # Along an option's axis, the only move is to choose that option.
         self._switches = (2 * np.eye(self.size) - siblings) * self.is_option[:, None]
         self._axes = np.diag(~self.is_option) * 1.0
+        corners = self.snap(np.random.default_rng(0).integers(2, size=(64, self.size)) * 1.0)
+        active = ((corners != INACTIVE) / siblings.sum(axis=1)).sum(axis=1)
+        self.usually_active = max(active.mean(), 1.0)  # parameters whose conditions hold
 
     def into(self, points: Array) -> Array:
         return (points - self._domain.lower) / self._widths

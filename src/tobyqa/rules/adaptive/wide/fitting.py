@@ -9,6 +9,7 @@ from tobyqa.outliers import credible
 from tobyqa.rules.adaptive import constants as c
 from tobyqa.rules.adaptive.record import Mask, Record
 from tobyqa.rules.adaptive.repeats import Repeats
+from tobyqa.rules.adaptive.wide.cube import Cube
 from tobyqa.rules.adaptive.wide.kernel import features
 from tobyqa.rules.adaptive.wide.rows import Table
 from tobyqa.rules.adaptive.wide.surrogate import (
@@ -57,8 +58,8 @@ class Models:
 
 
 class Fitter:
-    def __init__(self, record: Record, table: Table, shares: Array) -> None:
-        self._record, self._table, self._shares = record, table, shares
+    def __init__(self, record: Record, table: Table, cube: Cube) -> None:
+        self._record, self._table, self._cube = record, table, cube
 
     def models(self, last: Models | None, updates: int) -> Models | None:
         """Carries on from `last`. None if there is no fit."""
@@ -72,7 +73,7 @@ class Fitter:
 
     def _models(self, last: Models | None, updates: int) -> Models:
         table, repeats = self._table, self._record.repeats
-        prior = Prior(self._shares, c.BOWL)
+        prior = Prior(self._cube, c.BOWL)
         guess = self._guess(table.values, repeats, prior, last.objective if last else None)
         sound = _sound(table.values, table.values - guess.drift.at(table.times))
         data = self._data(table.values, sound, repeats, timed=True)
@@ -100,7 +101,7 @@ class Fitter:
             return None
         reach = np.abs(finite).max() or 1.0
         values = values.clip(finite.min() - reach, finite.max() + 2 * reach)
-        prior, known = Prior(self._shares, 0.0), ~np.isnan(values)
+        prior, known = Prior(self._cube, 0.0), ~np.isnan(values)
         repeats = self._record.constraint_repeats.get(name, Repeats())
         guess = self._guess(values, repeats, prior, last)
         data = self._data(values, known, repeats, timed=True)

@@ -11,6 +11,7 @@ import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.rules.adaptive import constants as c
+from tobyqa.rules.adaptive.record import Mask
 
 TERMS = 6
 
@@ -37,14 +38,17 @@ def features(points: Array) -> Features:
 
 
 class Kernel:
-    def __init__(self, relevance: Array, variances: Array) -> None:
+    def __init__(self, relevance: Array, variances: Array, is_ordered: Mask | bool = True) -> None:
         self.relevance = relevance
         self.smooth, self.quadratic, self.slope, curves, self.depth, self.rough = variances.tolist()
         self.wave_variances = np.repeat(curves * relevance, len(FREQUENCIES))
-        self._steepness = 12 * np.sqrt(relevance / relevance.sum())
+        self._steepness = 12 * np.sqrt(relevance / relevance.sum()) * is_ordered
 
     def bowl(self, points: Features) -> Array:
-        """Of order one over the cube, in any dimension, and steepest where relevance is."""
+        """Of order one over the cube, in any dimension, and steepest where relevance is.
+
+        Options have no middle, so they have no part in it.
+        """
         return (points.squares - 1 / 12) @ self._steepness
 
     def between(self, left: Features, right: Features) -> Array:

@@ -24,7 +24,6 @@ class Wide:
         self.cube = cube = Cube(domain)
         self.models: Models | None = None  # the latest fit
         self._rows = Rows(record, cube)
-        self._shares = np.where(cube.is_option, c.OPTION_SHARE, 1.0) / cube.parameters
         spread_out = max(round(c.DESIGN_SHARE * cube.parameters), 2)
         self._design = [domain.start, *cube.out_of(cube.design(spread_out, rng))]
         self.design_size = len(self._design)
@@ -39,7 +38,8 @@ class Wide:
     def observe(self, index: int, observation: Observation | None = None) -> None:
         model = self.models.objective if self.models else None
         slope, noise = (model.guess.drift.slope, model.noise_at_best) if model else (0.0, np.inf)
-        self._rows.add(index, slope, noise)
+        # The answer's measurements stay apart, so that the drift is known at the very last.
+        self._rows.add(index, slope, noise, merge=self._confirmation is None)
         if np.isnan(self.record.history.values[index]):
             self._replicates = []
         if self._rows.added - self._fitted >= c.FLOOD:
@@ -82,7 +82,7 @@ class Wide:
 
     def estimate(self) -> Estimate:
         table = self._rows.table()
-        fitter = Fitter(self.record, table, self._shares)
+        fitter = Fitter(self.record, table, self.cube)
         if models := fitter.models(self.models, self._due_updates() + c.FINAL_UPDATES):
             return modelled_estimate(
                 self.record, models, self.cube, self._confirmation, not self._tried_answer
@@ -116,7 +116,7 @@ class Wide:
         """The models, and their rows as `rank` gives them. Makes room for the next rows."""
         rows, updates = self._rows, self._due_updates()
         table, self._fitted = rows.table(), rows.added
-        models = Fitter(self.record, table, self._shares).models(self.models, updates)
+        models = Fitter(self.record, table, self.cube).models(self.models, updates)
         if models is None:
             rows.drop(table.indices[np.isnan(table.values)][: -rows.capacity])
             return None

@@ -52,9 +52,9 @@ class Rows:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def add(self, index: int, slope: float, noise: float) -> None:
+    def add(self, index: int, slope: float, noise: float, merge: bool = True) -> None:
         """`slope` and `noise` are those of the latest fit, and tell outliers among replicates."""
-        history, leader = self._record.history, int(self._record.leaders[index])
+        history, leader = self._record.history, int(self._record.leaders[index]) if merge else index
         if np.abs(self._cube.into(history.points[index]) - 0.5).max() > 0.5 + c.MARGIN:
             return
         if leader not in self._rows:
@@ -73,8 +73,8 @@ class Rows:
         self.has_outliers |= bool(corrected.min() < corrected[kept].min())
 
     def drop(self, indices: Indices) -> None:
-        for leader in self._record.leaders[indices].tolist():
-            self._rows.pop(leader, None)
+        if gone := set(indices.tolist()):
+            self._rows = {key: row for key, row in self._rows.items() if row.members[0] not in gone}
 
     def table(self) -> Table:
         record, rows = self._record, tuple(self._rows.values())

@@ -12,6 +12,7 @@ from tobyqa.arrays import Array
 from tobyqa.rules.adaptive import constants as c
 from tobyqa.rules.adaptive.record import Mask
 from tobyqa.rules.adaptive.repeats import Repeats, most_variance
+from tobyqa.rules.adaptive.wide.cube import Cube
 from tobyqa.rules.adaptive.wide.events import absorb
 from tobyqa.rules.adaptive.wide.kernel import TERMS, Features, Kernel, features
 from tobyqa.rules.adaptive.wide.timeline import Drift, Timeline
@@ -41,9 +42,11 @@ class Hyperparameters:
 
 
 class Prior:
-    """`shares` has, per coordinate, the part of the whole relevance that it is expected to have."""
+    """`bowl` is how much worse than the middle of the cube its edges are expected to be."""
 
-    def __init__(self, shares: Array, bowl: float) -> None:
+    def __init__(self, cube: Cube, bowl: float) -> None:
+        self.is_ordered = ~cube.is_option
+        shares = np.where(cube.is_option, c.OPTION_SHARE, 1.0) / cube.usually_active
         relevances = [(c.RELEVANCE_PRIOR[0] * share, c.RELEVANCE_PRIOR[1]) for share in shares]
         medians, self.log_sds = np.array([*relevances, *c.VARIANCE_PRIORS.values()]).T
         self.log_medians, self.bowl = np.log(medians), bowl
@@ -69,7 +72,7 @@ class Surrogate:
 
         weights = self._within_scatter(np.exp(guess.log_weights))
         self.log_weights = np.log(weights)
-        self.kernel = Kernel(weights[:size], weights[size : size + TERMS])
+        self.kernel = Kernel(weights[:size], weights[size : size + TERMS], prior.is_ordered)
         self.wander, self.noise, reshaping = weights[size + TERMS :]
         bowl = prior.bowl * self.kernel.bowl(points)
         # The departures are put back, to be estimated afresh.
