@@ -139,8 +139,10 @@ def test_the_pruner_on_a_clock_that_is_noted_at_the_end():
         trial.set_user_attr("day", datetime(2024, 1, 1) + timedelta(days=trial.number))
         return value
 
-    study = run(objective, TobyqaSampler(time=lambda t: t.user_attrs["day"]), TobyqaPruner())
-    assert len(pruned(study)) > 0 and len(set(range(20, 30)) - set(pruned(study))) >= 3
+    study = run(objective, TobyqaSampler(time=lambda t: t.user_attrs["day"]), TobyqaPruner(), 1, 15)
+    study.enqueue_trial({"a": 1.0, "b": 0.0})  # the search itself may try no poor point so late
+    study.optimize(objective, n_trials=15)
+    assert 15 in pruned(study) and len(set(range(20, 30)) - set(pruned(study))) >= 3
     assert study.sampler.summary(study).drift * 86400 == pytest.approx(0.02, abs=0.004)
 
 

@@ -83,7 +83,7 @@ class Local:
             return Estimate(point.copy(), value, repeats.slope, repeats.slope_error, offsets, error)
         with np.errstate(all="ignore"):
             answer, drift = self._assess()
-            visits = self._confirmation.visits(record) if self._confirmation else []
+            visits = self._confirmation.visits(record) if self._confirmation else record.sites[:0]
             measured = (record.history.values - drift.levels)[visits]
             has_outliers = self.levels.has_outliers
             blended = blend(answer.corrected, answer.error, measured, drift.noise, has_outliers)

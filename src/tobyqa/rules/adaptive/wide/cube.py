@@ -24,7 +24,9 @@ class Cube:
         # Along an option's axis, the only move is to choose that option.
         self._switches = (2 * np.eye(self.size) - siblings) * self.is_option[:, None]
         self._axes = np.diag(~self.is_option) * 1.0
-        corners = self.snap(np.random.default_rng(0).integers(2, size=(64, self.size)) * 1.0)
+        corners = self.snap(
+            np.random.default_rng(0).integers(2, size=(64, self.size)).astype(float)
+        )
         active = ((corners != INACTIVE) / siblings.sum(axis=1)).sum(axis=1)
         self.usually_active = max(active.mean(), 1.0)  # parameters whose conditions hold
 
