@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: reproduce test lock
 
 reproduce: .venv/.pipeline
-	$(BIN)/snakemake --cores all $(ARGS)
+	$(BIN)/optverify --cores all $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 from optverify.tasks.images.data.locations import cifar10_file, data_folder
+from optverify.tasks.images.data.kinds import TORCHVISION
 
 DATA = str(data_folder(SETTINGS, SETTINGS.cache))
 # For requests to a cluster. A user's own set is taken to have as many images as CIFAR-10.
@@ -27,12 +28,14 @@ rule read_data:
         summary=f"{DATA}/summary.json",
     log:
         f"{LOGS}/read_data.log",
+    localrule: SETTINGS.data.startswith(TORCHVISION) and "root" not in SETTINGS.data_settings
     resources:
         **needs(minutes=5 if SETTINGS.data == "digits" else 30, mem_mb=1000 + 3 * DATA_MB),
     params:
         data=lambda w: SETTINGS.data,  # in plain text, braces would be wildcards
         size=SETTINGS.image_size,
         results=SETTINGS.results,
+        data_settings=lambda w: SETTINGS.data_settings,
     script:
         "../scripts/read_data.py"
 

@@ -10,5 +10,6 @@ with logged(snakemake.log[0]):
         snakemake.params.size,
         *map(Path, snakemake.input),
         results=Path(snakemake.params.results),
+        data_settings=snakemake.params.data_settings,
     )
     save_dataset(dataset, Path(snakemake.output.summary).parent)

@@ -2,30 +2,36 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
-from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from optverify.config.settings import Location, Settings
-from optverify.tasks.images.training.settings import Hyperparameters, TrainingSettings
+from optverify.tasks.images.data.kinds import data_problems
+from optverify.tasks.images.training.settings import OUR_NETWORK, Hyperparameters, TrainingSettings
 
 Scenario = Literal["monotone", "static", "replaced", "reweighted"]
 SCENARIOS: tuple[Scenario, ...] = get_args(Scenario)
 PRIMARY: Scenario = "monotone"
-NAMED_DATA = ("digits", "cifar10")
 HYPERPARAMETERS = tuple(field.name for field in fields(Hyperparameters))
 
 
 class Range(Settings):
+    """Equal ends, or one number in place of the range, pin a hyperparameter."""
+
     low: float = Field(ge=0)
     high: float
     log: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _pinned(cls, given: Any) -> Any:
+        return {"low": given, "high": given} if isinstance(given, str | int | float) else given
+
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:
-        if self.low >= self.high:
-            raise ValueError("low must be below high")
+        if self.low > self.high:
+            raise ValueError("low must be below high, or equal to it")
         if self.log and self.low == 0:
             raise ValueError("a log scale needs low above 0")
         return self
@@ -64,6 +70,7 @@ class ImageSettings(Settings):
     """Top-level keys of the config: with the data, all that decides which loss a point gets."""
 
     data: Location
+    data_settings: dict[str, Any] = Field({})
     image_size: int = Field(ge=4, le=256)
     training: TrainingSettings
     split: Split
@@ -72,7 +79,11 @@ class ImageSettings(Settings):
 
     def image_problems(self) -> Iterator[str]:
         """Those that stop a run, though not the analysis of a record."""
-        if self.data not in NAMED_DATA and not Path(self.data).exists():
-            yield f"data: {self.data!r} is not digits, cifar10, or a folder or file that exists"
-        if self.image_size < self.training.stem_stride + 2:
+        yield from data_problems(self.data, self.data_settings)
+        if self.training.network != OUR_NETWORK:
+            from optverify.tasks.images.training.torchvision_models import network_problem
+
+            if problem := network_problem(self.training.network, self.image_size):
+                yield f"training.network: {problem}"
+        elif self.image_size < self.training.stem_stride + 2:
             yield "image_size must be at least training.stem_stride + 2"

@@ -15,7 +15,7 @@ from optverify.tasks.images.data.damage import checked_summary
 from optverify.tasks.images.data.dataset import DataSummary
 from optverify.tasks.images.data.locations import data_folder
 from optverify.tasks.images.settings import PRIMARY, SCENARIOS, ImageSettings
-from optverify.tasks.images.training.settings import Hyperparameters
+from optverify.tasks.images.training.settings import OUR_NETWORK, Hyperparameters
 from optverify.tasks.images.trainings import LANES, Score, shared_trainings
 from tobyqa.parameters import Float
 from tobyqa.space import NamedSpace
@@ -43,12 +43,14 @@ class ImageTask(Task):
         t, folder = given.training, data_folder(given, context.cache).relative_to(context.cache)
         side = given.image_size / t.stem_stride
         work = t.steps * t.batch_size * sum(t.blocks) * (t.width * side) ** 2
+        if stock := t.network != OUR_NETWORK:  # taken to cost what a ResNet-50 does
+            work = t.steps * t.batch_size * 5000 * given.image_size**2
         data_mb = 0 if given.data == "digits" else 60_000 * 3 * given.image_size**2 / 1e6
         lanes = LANES[context.device]
         return Needs(
             inputs=(str(folder / "images.npz"), str(folder / "summary.json")),
             trial_seconds=1 + work / (1e11 if gpu else 1e8),
-            megabytes=(6000 if gpu else 2000) + 8 * data_mb,
+            megabytes=(6000 if gpu else 2000) + 8 * data_mb + 4000 * stock,
             threads=lanes * SEARCHES_PER_LANE if lanes > 1 else 1,
         )
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from optverify.storage.fingerprint import code_fingerprint, digest
-from optverify.tasks.images.data.listing import listing_fingerprint
-from optverify.tasks.images.settings import NAMED_DATA, ImageSettings
+from optverify.tasks.images.data.kinds import source_state
+from optverify.tasks.images.settings import ImageSettings
 
 
 def cifar10_file(cache: Path) -> Path:
@@ -13,7 +13,8 @@ def cifar10_file(cache: Path) -> Path:
 
 def data_folder(config: ImageSettings, cache: Path) -> Path:
     """Named after the source, its files' state and the reading code, so it is never stale."""
-    own = config.data not in NAMED_DATA
-    files = listing_fingerprint(Path(config.data), cache.parent) if own else None
+    files = source_state(config.data, config.data_settings, cache.parent)
     code = code_fingerprint("optverify.tasks.images.data.sources")
-    return cache / "data" / digest(config.data, files, config.image_size, code)
+    return (
+        cache / "data" / digest(config.data, config.data_settings, files, config.image_size, code)
+    )
