@@ -7,6 +7,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/resources.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/studies.smk"
+include: "workflow/rules/streams.smk"
 include: "workflow/rules/report.smk"
 
 

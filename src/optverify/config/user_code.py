@@ -42,12 +42,15 @@ def load_class(reference: str, base: type) -> Any:
 
 def typed_keywords(kind: type, given: Mapping[str, Any]) -> dict[str, Any]:
     """The config gives every value as text. It stays text only where the class expects that."""
+    parameters = inspect.signature(kind).parameters
     textual = {
         name
-        for name, parameter in inspect.signature(kind).parameters.items()
+        for name, parameter in parameters.items()
         if isinstance(parameter.default, str)
         or parameter.annotation in (str, str | None, "str", "str | None")
     }
+    if any(parameters[name].kind is inspect.Parameter.VAR_KEYWORD for name in textual):
+        textual |= given.keys() - parameters.keys()
     return {name: value if name in textual else _typed(value) for name, value in given.items()}
 
 
@@ -72,6 +75,8 @@ def blamed(reference: str, doing: str) -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         package, place = module_of(reference).partition(".")[0], ""
+        if package == "optverify" and isinstance(error, InputError):  # it says all there is to say
+            raise
         for frame, line in traceback.walk_tb(error.__traceback__):
             if frame.f_globals.get("__name__", "").partition(".")[0] == package:
                 place = f" ({frame.f_code.co_filename}, line {line})"

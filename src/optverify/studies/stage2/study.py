@@ -79,7 +79,8 @@ class Stage2(Study):
     def is_at_hand(self) -> bool:
         """Whether any machine can run this task: it needs no GPU and no download."""
         config = self.settings
-        return config.device == "cpu" and (not self.on_images or config.data == "digits")
+        needs_files = config.data != "digits" if self.on_images else config.task == "stream"
+        return config.device == "cpu" and not needs_files
 
     @cached_property
     def needs(self) -> Needs:

@@ -1,0 +1,7 @@
+from pathlib import Path
+
+from optverify.jobs import logged
+from optverify.tasks.streams.sources import prepare
+
+with logged(snakemake.log[0]):
+    prepare(snakemake.params.table, snakemake.params.settings, Path(snakemake.output[0]))
