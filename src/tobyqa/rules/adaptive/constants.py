@@ -38,7 +38,7 @@ CHECK_ROOM = 5  # the fewest trials between two planned checks
 DOUBT = 12.0  # repeats that scatter this much less than the model's misfit call for another
 GREEDY_END = 2  # the last trials, which try the answer unless noise has been measured
 REPLICATE_SHARE = 1.0  # of what is known about a point, that its replicates should add
-LEAST_ROWS, ROWS_PER_COORDINATE, MOST_ROWS = 60, 15, 200
+LEAST_ROWS, ROWS_PER_COORDINATE, MOST_ROWS = 90, 12, 200
 FLOOD = 40  # rows that may come in between two fits
 PROTECTED = 8  # the latest points tell the drift, and neither phase drops them
 MARGIN = 0.5  # results further outside the box than this are not fitted
@@ -52,7 +52,7 @@ VARIANCE_PRIORS = {
     "slope": (0.5, 1.5),
     "curves": (0.13, 1.5),
     "bowl": (0.12, 1.5),
-    "rough": (1e-4, 2.5),  # detail too fine to map, which a repeat meets again
+    "rough": (2e-5, 1.5),  # detail too fine to map, which a repeat meets again
     "wander": (0.025, 2.0),  # drift that is not a line
     "noise": (0.035, 1.5),
     "reshaping": (0.35, 1.7),  # drift that differs from point to point
@@ -88,14 +88,14 @@ ERROR_FACTOR = 1.3  # the posterior takes its own weights for known, and so is t
 # --- The wide phase's choice of a point
 OPTIMISM, LAST_OPTIMISM = 3.0, 1.3  # standard deviations, in the search for candidates
 TAPER = 12  # the last trials, over which optimism falls
-CAUTION = 0.45  # standard deviations held against a recommendation
+CAUTION = 0.45  # standard deviations held against a recommendation after a short run
 RISKED = 3.0  # so many of its deviations must not exceed so many of the measured noise
 SMOOTH = 0.01  # the most misfit at which a model may recommend without repeats to back it
 SURE = 1.5  # standard deviations by which a recommendation meets each constraint
 REPEAT_DISCOUNT = 0.05  # a repeat must be twenty times as useful as the best new point
 LEADERS = 5  # the best trials, about which candidates are drawn
 NUDGE = 0.04  # a point this near a leader measures drift as a repeat would, and some shape too
-SCATTERED, SEARCHED, DISTANT = 12, 8, 8  # places on the shortlist
+SCATTERED, SEARCHED, DISTANT = 12, 8, 12  # places on the shortlist
 ELBOW_ROOM = 0.02  # kept clear around a pending point
 SCATTER_RADII = np.geomspace(0.03, 0.35, 48)[:, None]
 ANYWHERE = 12
@@ -138,3 +138,4 @@ STRETCH_RATE, AXIS_RATE = 0.025, 0.15
 AXIS_SLACK = 1.2  # axes whose log curvature is this near the mean are left alone
 MOST_STRETCH = 1e7
 OUTLIER_REFITS = 3
+SLOPE_ERROR_FACTOR = 1.5  # what the series misses is not independent of time, as it assumes
