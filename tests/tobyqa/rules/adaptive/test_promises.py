@@ -191,3 +191,17 @@ def test_a_descent_goes_on_when_a_step_is_never_told():
             opt.tell(trial, rosen(trial.params["x"]))
     assert lost and sum(trial.kind == "step" for trial in opt.trials) > 10
     assert opt.recommend()["x"] == pytest.approx([1, 1], abs=1e-3)
+
+
+@pytest.mark.parametrize("bad", [np.nan, 1e30])
+@pytest.mark.parametrize("bounds", [None, [(0, 1)] * 2])
+def test_an_answer_that_fails_when_it_is_measured_is_not_given(bad, bounds):
+    rng, points = np.random.default_rng(0), []
+
+    def objective(x):
+        points.append(x)
+        return bad if len(points) == 40 else SHAPES["bowl"](x - 0.3) + 0.01 * rng.normal()
+
+    result = tobyqa.minimize(objective, [0.5, 0.5], bounds, 40)
+    assert any(np.array_equal(result.x, x) for x in points[:-1])
+    assert abs(result.fun) < 0.05

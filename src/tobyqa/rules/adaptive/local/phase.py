@@ -72,6 +72,15 @@ class Local:
             self.levels.make_room()
             if not (self._comparison and self._comparison.take(observation)):
                 self._descent.observe(index, observation)
+            if (
+                self._held
+                and self._confirmation
+                and index in self._confirmation.visits(self.record)
+            ):
+                shape, held = self._descent.shape, self._held[1]
+                rise = self.levels.corrected(np.array([index]))[0] - held.corrected
+                if not rise < c.LOCAL_HUGE_GAP * (shape.unit if shape else np.inf):
+                    self._resume(self._descent)  # the answer failed, so another is chosen
 
     def estimate(self) -> Estimate:
         record, repeats = self.record, self.record.repeats
@@ -118,7 +127,7 @@ class Local:
         """Move to the stage that is due, with `left` trials to go."""
         descent, exact = self._descent, self.record.repeats.exact
         spare = left - (1 if exact else confirmations(self.record))
-        if self.stage is Stage.CONFIRMING and not 0 < left <= c.MOST_CONFIRMS:  # a new budget
+        if self.stage is Stage.CONFIRMING and not spare <= 0 < left:  # the budget has changed
             self._resume(descent)
         if self.stage is Stage.DESCENDING and descent.settled_at is not None:
             self._consider_restart(spare)

@@ -93,7 +93,10 @@ def modelled_estimate(
         lead, doubt = posterior.compare(confirmation.point[None], point)
         is_safe = not record.constraints or ranking[0] in rows
         if is_safe and lead[0] + stray <= c.RETRACT * doubt[0]:
-            point, visits = confirmation.point.copy(), confirmation.visits(record)
+            point, visits = (
+                confirmation.point.copy(),
+                np.intersect1d(confirmation.visits(record), indices),
+            )
     if record.repeats.exact:
         value, error = record.exact_value(indices[ranking[0]])
     else:

@@ -35,7 +35,7 @@ class Wide:
         for index in range(len(record)):
             self.observe(index)
 
-    def observe(self, index: int, observation: Observation | None = None) -> None:
+    def observe(self, index: int, _: Observation | None = None) -> None:
         model = self.models.objective if self.models else None
         slope, noise = (model.guess.drift.slope, model.noise_at_best) if model else (0.0, np.inf)
         # The answer's measurements stay apart, so that the drift is known at the very last.
@@ -48,9 +48,9 @@ class Wide:
     def propose(self, pending: Array, left: int) -> Proposal:
         """`left` counts the trials that remain after this one."""
         cube, awaited = self.cube, self.cube.into(pending)
-        if not 0 <= left < c.MOST_CONFIRMS:  # the budget has grown
-            self._confirmation = None
         left_to_search = left - confirmations(self.record) + 1
+        if left_to_search > 0:  # the budget may have grown
+            self._confirmation = None
         while self._design and self._rows.added + len(pending) < self.design_size:
             point = self._design.pop(0)
             if not self.record.visited(point) and not self._is_among(point, awaited):
