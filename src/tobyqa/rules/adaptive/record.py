@@ -84,6 +84,11 @@ class Record:
     def most_replicates(self) -> int:
         return max(len(self) // c.REPLICATES_FROM, 1)
 
+    @property
+    def tick(self) -> float:
+        """The mean time from one observation to the next."""
+        return (self.latest - self.earliest) / max(len(self) - 1, 1)
+
     def visited(self, point: Array) -> bool:
         return key(point) in self._visits
 

@@ -58,7 +58,7 @@ class Wide:
         for place, point in enumerate(self._replicates):
             if not self._is_among(point, awaited):
                 return Proposal(self._replicates.pop(place), "repeat")
-        if self._rows.added + len(pending) < self.design_size or not (fit := self._refit()):
+        if self._rows.added + len(pending) < self.design_size or not (fit := self._refit(left)):
             far = cube.far_point(np.vstack([self._rows.table().points, awaited]), self.rng)
             return Proposal(cube.out_of(far[None])[0], "design")
         models, ranking, feasible = fit
@@ -112,11 +112,12 @@ class Wide:
         each = 1 + len(self._rows) // c.ROWS_PER_UPDATE
         return min((self._rows.added - self._learned) // each, c.MOST_UPDATES)
 
-    def _refit(self) -> tuple[Models, Indices, Mask] | None:
+    def _refit(self, left: int = 0) -> tuple[Models, Indices, Mask] | None:
         """The models, and their rows as `rank` gives them. Makes room for the next rows."""
         rows, updates = self._rows, self._due_updates()
         table, self._fitted = rows.table(), rows.added
-        models = Fitter(self.record, table, self.cube).models(self.models, updates)
+        ahead = min(max(left + 1, 0), c.TAPER)
+        models = Fitter(self.record, table, self.cube, ahead).models(self.models, updates)
         if models is None:
             rows.drop(table.indices[np.isnan(table.values)][: -rows.capacity])
             return None
