@@ -64,9 +64,7 @@ class Optimizer:
         space = space if isinstance(space, Space) else NamedSpace(space, start)
         self.budget = None if budget is None else whole_number("budget", budget, least=1)
         seed = None if seed is None else whole_number("seed", seed, least=0)
-        if goal not in GOALS:
-            raise ValueError(f"goal must be one of {GOALS}, not {goal!r}")
-        options |= {} if goal == "final" else {"goal": goal}  # which all rules have unasked
+        options |= _goal_option(goal, rules)
         kind, assumed = rules_class(rules, options), _assumed(space, assume)
         plan = Plan(space, kind, options, horizon(self.budget, 0), seed, bool(maximize))
         self._study: Study
@@ -280,6 +278,19 @@ class Optimizer:
 
 def _number(trial: Trial | int) -> int:
     return trial.number if isinstance(trial, Trial) else whole_number("trial", trial)
+
+
+def _goal_option(goal: str, rules: str | type[Rules]) -> dict[str, str]:
+    """All rules have the goal "final" unasked."""
+    if goal not in GOALS:
+        raise ValueError(f"goal must be one of {GOALS}, not {goal!r}")
+    if goal == "final":
+        return {}
+    try:
+        rules_class(rules, ["goal"])
+    except TypeError:
+        raise ValueError(f"the {rules_class(rules).__name__} rules have no goal {goal!r}") from None
+    return {"goal": goal}
 
 
 def _assumed(space: Space, assume: Mapping[str, Any] | None) -> Params:

@@ -150,3 +150,17 @@ def test_a_pinned_space_follows_its_value_and_its_constraint_in_time():
     expected = pytest.approx((line.intercept, line.intercept_stderr))
     assert (summary.value, summary.value_error) == expected
     assert tuple(vars(summary.predict({"x": 1})).values()) == expected
+
+
+def test_a_goal_reaches_the_rules_that_have_it():
+    class Tracking(Random):
+        def __init__(self, domain, rng, goal="final"):
+            super().__init__(domain, rng)
+            self.goal = goal
+
+    space = {"x": Float(0, 1)}
+    assert Optimizer(space, None, goal="track", rules=Tracking).rules.goal == "track"
+    with pytest.raises(ValueError, match="TrustRegion rules have no goal 'track'"):
+        Optimizer(space, None, goal="track", rules="trust-region")
+    with pytest.raises(ValueError, match="goal must be one of"):
+        Optimizer(space, None, goal="tracking")
