@@ -5,8 +5,11 @@ from optverify.studies.registry import STUDIES, records
 from optverify.studies.tuning.study import Tuning
 
 RUNS = {name: kind.configured(SETTINGS) for name, kind in STUDIES.items()}
+try:
+    RECORDS = list(records(RECORDED, SETTINGS.cache, SETTINGS.out))
+except ValueError as error:
+    sys.exit(f"A record in {RECORDED} cannot be read: {error}")
 # A study of one's own is shown with no record of ours, and its record in no other report.
-RECORDS = list(records(RECORDED, SETTINGS.cache, SETTINGS.out))
 SHOWN = [record for record in RECORDS if not (record.is_own or RUNS[record.name].is_own)]
 
 
@@ -40,8 +43,8 @@ def results_of(study):
     def files(wildcards):
         if study.gate and why_closed(Path(checkpoints.gate.get().output[0])):
             return []
-        replayed = [study.analysed_in / "replay.json"] if study.analysed_in else []
-        return [study.claims_file, study.root / "provenance.json", *replayed]
+        made = [study.analysed_in / "replay.json"] if study.analysed_in else gathered(study)
+        return [study.claims_file, *map(study.path, study.analysis_tables), *map(str, made)]
 
     return files
 

@@ -19,9 +19,8 @@ def with_provenance(section: Section, provenance: Mapping[str, Any]) -> Section:
     }
     if note := provenance.get("note"):
         facts["note"] = note
-    config = yaml.safe_dump(
-        provenance["config"], default_flow_style=None, sort_keys=False, allow_unicode=True
-    )
+    shown = section.config or provenance["config"]
+    config = yaml.safe_dump(shown, default_flow_style=None, sort_keys=False, allow_unicode=True)
     blocks: list[Block] = [
         Table("Provenance", "", pd.DataFrame(facts.items(), columns=["item", "value"])),
         Listing("Resolved config", config),

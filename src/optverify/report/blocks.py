@@ -3,6 +3,7 @@
 import base64
 import io
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -65,4 +66,5 @@ class Section:
     claims: list[Claim] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)  # for its table of provenance
+    config: dict[str, Any] | None = None  # to be shown in place of the whole one
     paper: str = ""  # the one whose claims these are

@@ -10,17 +10,18 @@ import numpy as np
 
 Case = TypeVar("Case")
 Replayed = Mapping[str, bool | None]  # for each part; None if it cannot be made again here
-NEEDED, SAMPLE = 2, 5
+SAMPLE = 5
 
 
-def sample_repeats(part: str, cases: Sequence[Case], repeats: Callable[[Case], bool]) -> bool:
-    """Whether two runs of a sample of five repeat. It is seeded by the part's name.
+def sample_repeats(
+    part: str, cases: Sequence[Case], repeats: Callable[[Case], bool], needed: int = 3
+) -> bool:
+    """Whether so many runs of a sample of five repeat. It is seeded by the part's name.
 
-    A search can amplify another processor's rounding, so some runs go their own way: up to one in
-    four with scikit-optimize. A change to a method alters nearly all.
+    A search can amplify another processor's rounding, so some runs go their own way.
     """
     order = np.random.default_rng(zlib.crc32(part.encode())).permutation(len(cases))[:SAMPLE]
-    needed = min(NEEDED, ceil(len(order) / 2))
+    needed = min(needed, ceil(len(order) / 2))
     repeated = (index for index in order if repeats(cases[index]))
     return len(list(islice(repeated, needed))) == needed
 

@@ -1,5 +1,6 @@
 """The steps that every study goes through: run, gather, analyse, replay and record."""
 
+import logging
 import shutil
 import time
 from collections import defaultdict
@@ -9,9 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from optverify.stats.claims import write_claims
+from optverify.stats.replay import replay_sentence
 from optverify.storage.files import read_json, replacing, write_json
 from optverify.storage.provenance import write_provenance
 from optverify.studies.base import Rows, Study
+
+log = logging.getLogger(__name__)
 
 
 def step(study: Study, module: str) -> Any:
@@ -59,7 +63,8 @@ def analyse(study: Study) -> None:
 def replay(study: Study, output: Path) -> None:
     """For each part of a record, whether it repeats with today's code."""
     own = step(study, "replay")
-    write_json(output, own.replay(study) if own else {})
+    write_json(output, found := own.replay(study) if own else {})
+    log.info("The record %s: %s", study.root.name, replay_sentence(found))
 
 
 def record(study: Study, destination: Path) -> None:

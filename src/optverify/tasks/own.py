@@ -52,7 +52,9 @@ class OwnTask(Task):
             setattr(self, name, blamed(reference, name)(getattr(theirs, name)))
         self.key = (key, context.trials, context.scenario, context.device, seed)
         self.cache = Cache(context.cache / "evaluations")
+        began = time.perf_counter()
         self.first_state = self._state()
+        self.worth_keeping = WORTH_KEEPING_SECONDS + 10 * (time.perf_counter() - began)
         self.raised = 0
 
     def observe(self, params: Params, trial: int) -> Row:
@@ -83,7 +85,7 @@ class OwnTask(Task):
             return {"row": row, "seconds": time.perf_counter() - began}
 
         def usable(entry: Row) -> bool:
-            costly = entry["seconds"] > WORTH_KEEPING_SECONDS and self.first_state is not None
+            costly = entry["seconds"] > self.worth_keeping and self.first_state is not None
             return costly and "exception" not in entry["row"] and self._state() == self.first_state
 
         key = digest(self.key, function, self.values.dump(params), trial)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from optverify.methods.base import Method
+from optverify.methods.controls import RandomSearch
 from optverify.stats.claims import read_claims
 from optverify.stats.replay import replay_sentence, sample_repeats
 from optverify.studies import chain
@@ -72,7 +72,7 @@ def test_a_replay_names_just_the_parts_that_have_changed(released, configure, mo
     monkeypatch.setattr("optverify.tasks.images.trainings._shared", {})
     assert [part for part, same in replay(study).items() if not same] == [methods[0], "the task"]
 
-    monkeypatch.setattr(Method, "random_point", lambda self: self.start)
+    monkeypatch.setattr(RandomSearch, "recommend", lambda self: self.start / 2)  # the answer alone
     said = replay_sentence(replay(study) | {"the task": None})
     assert said == (
         "It was made with an earlier version of tobyqa-trust-region, random. A sample repeats "

@@ -8,13 +8,28 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from optverify.stats.replay import Replayed, sample_repeats
-from optverify.studies.paper_suite.oracle import Instance
+from optverify.studies.paper_suite.oracle import Instance, Oracle
 from optverify.studies.paper_suite.registry import SOLVERS
 from optverify.studies.paper_suite.run import run
 from optverify.studies.paper_suite.study import PaperSuite
 from optverify.studies.paper_suite.tables import INSTANCE, read_runs
+from tobyqa.arrays import Array
 
-TOLERANCE = 1e-3  # of what the run gained, as in the test of whether it solved its problem
+TOLERANCE = 1e-6  # of what the run gained
+NUDGE = 1e-13  # well above another processor's rounding
+
+
+class Nudged:
+    """The oracle, with its values' last digits changed."""
+
+    def __init__(self, oracle: Oracle) -> None:
+        self.oracle, self.rng = oracle, np.random.default_rng(0)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.oracle, name)
+
+    def __call__(self, x: Array) -> float:
+        return self.oracle(x) * (1 + NUDGE * self.rng.normal())
 
 
 def replay(study: PaperSuite) -> Replayed:
@@ -31,9 +46,16 @@ def replay(study: PaperSuite) -> Replayed:
 
 
 def repeats(solver: str, row: dict[str, Any]) -> bool:
-    again = run(
-        resolve_name(SOLVERS[solver]), Instance(*(row[name] for name in INSTANCE)), row["budget"]
-    )
-    names = [name for name in again if name in ("queried", "returned") or name.startswith("after_")]
-    ours, recorded = ([side[name] for name in names] for side in (again, row))
-    return np.allclose(ours, recorded, rtol=0, atol=TOLERANCE * (row["start"] - row["queried"]))
+    """A long run amplifies rounding, so it is compared only as far as a nudge leaves it alone."""
+    solve, case = resolve_name(SOLVERS[solver]), Instance(*(row[name] for name in INSTANCE))
+    again = run(solve, case, row["budget"])
+    names = [*(name for name in again if name.startswith("after_")), "queried", "returned"]
+
+    def agreed(other: dict[str, Any]) -> int:
+        ours, theirs = ([side[name] for name in names] for side in (again, other))
+        close = np.isclose(ours, theirs, rtol=0, atol=TOLERANCE * (row["start"] - row["queried"]))
+        return int(close.cumprod().sum())
+
+    if agreed(row) == len(names):
+        return True
+    return agreed(row) >= agreed(run(lambda oracle: solve(Nudged(oracle)), case, row["budget"]))

@@ -25,7 +25,7 @@ def run(study: Study, work: Any) -> Rows:
 
     def made(seed: int, run: Run) -> Rows:
         task = plan.task.new_task(seed, run.scenario, study.cache)
-        found = search(run.new_method, task, run.cube(task), run.checkpoints)
+        found = search(run.new_method, task, run.cube(task), run.checkpoints, run.follow)
         log.log(level, "seed %d, %s, %s: done", seed, run.scenario, run.method)
         return found
 

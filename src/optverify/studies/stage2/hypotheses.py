@@ -1,8 +1,10 @@
 """Stage 2's claims: the nine on TOBYQA, in three families fixed before any run, or a user's."""
 
+from collections import Counter
 from functools import partial
 from typing import Any
 
+from optverify.errors import InputError
 from optverify.methods.registry import PROPOSAL
 from optverify.stats.claims import Owner
 from optverify.stats.hypotheses import Hypothesis, too_small
@@ -18,19 +20,11 @@ UNITS = {FINAL: (100, "points"), EARLY: (100, "points"), CATASTROPHIC: (1, "upda
 
 
 def _beats_rivals(family: str, owner: Owner, method: str, name: str) -> list[Hypothesis]:
-    return [
-        Hypothesis(
-            f"{family}-beats-{rival}",
-            f"{name} beats {label}",
-            owner,
-            family,
-            method,
-            (rival,),
-            FINAL,
-            PRIMARY,
-        )
-        for rival, label in RIVALS.items()
-    ]
+    def against(rival: str) -> Hypothesis:
+        id_, statement = f"{family}-beats-{rival}", f"{name} beats {RIVALS[rival]}"
+        return Hypothesis(id_, statement, owner, family, method, (rival,), FINAL, PRIMARY)
+
+    return list(map(against, RIVALS))
 
 
 def _time_column(id_: str, promise: str, measure: str) -> Hypothesis:
@@ -60,11 +54,10 @@ def own_hypotheses(config: Stage2Settings, main: str) -> list[Hypothesis]:
     hypotheses = []
     for number, entry in enumerate(entries, 1):
         scenario, measure = entry.scenario or config.primary, entry.measure or main
-        where = [f"on {scenario}"] * (scenario != config.primary) + [f"by {measure}"] * (
-            measure != main
-        )
+        where = f" on {scenario}" * (scenario != config.primary)
+        where += f" by {measure}" * (measure != main)
         for rival in entry.against:
-            statement = " ".join([entry.method, "beats", rival, *where])
+            statement = f"{entry.method} beats {rival}{where}"
             hypotheses.append(
                 Hypothesis(
                     id=statement.replace(" ", "-"),
@@ -78,6 +71,8 @@ def own_hypotheses(config: Stage2Settings, main: str) -> list[Hypothesis]:
                     margin=entry.margin,
                 )
             )
+    if twice := [name for name, count in Counter(h.id for h in hypotheses).items() if count > 1]:
+        raise InputError(f"compare: two claims would both be called {twice[0]}")
     return hypotheses
 
 

@@ -14,7 +14,7 @@ from optverify.methods.registry import METHODS, method_class
 from optverify.methods.rivals import Rival
 from optverify.storage import inputs
 from optverify.storage.fingerprint import code_fingerprint, digest
-from optverify.studies.stage2.settings import Stage2Settings
+from optverify.studies.stage2.settings import IMAGES, Stage2Settings
 from optverify.tasks.base import TASKS, Context, Task
 from optverify.tasks.own import OwnTask
 from tobyqa.arrays import Array
@@ -78,6 +78,7 @@ class Run(Settings):
     method: str
     settings: dict[str, Any]
     checkpoints: list[int]  # smaller budgets at which the answer is scored too
+    follow: bool  # the answer, from trial to trial
     rival: str | None = None  # the class of a user's own method
     code: str = ""
     files: str = ""
@@ -91,6 +92,7 @@ class Run(Settings):
             method=method,
             settings=config.settings_of(method, **overrides),
             checkpoints=checkpoints,
+            follow=config.task == IMAGES,
             rival=config.rivals.get(method),
         )
 

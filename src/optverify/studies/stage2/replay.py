@@ -11,13 +11,15 @@ import pandas as pd
 from optverify.errors import InputError
 from optverify.stats.replay import Replayed, sample_repeats
 from optverify.studies.stage2.plan import Run, TaskPlan
-from optverify.studies.stage2.search import cells, search
+from optverify.studies.stage2.search import cells, named, search
 from optverify.studies.stage2.study import Stage2
-from optverify.tasks.base import Params, Task
-from tobyqa.space import NamedSpace
+from optverify.tasks.base import Params, Row, Task
 
-TOLERANCE = 0.01  # of the spread of a parameter's recorded values, or of the losses
-SLOW = ("gp-bo", "gp-time", "optuna-gp")  # these are stopped two trials after their random ones
+# Of the range of a column's recorded values. Rounding moves a proposal by up to 3e-5, and the loss
+# of a training by up to 3e-3.
+TOLERANCE, LOSS_TOLERANCE = 2e-4, 4e-3
+# These are stopped two trials after their random ones. Near ties send one run in four astray.
+SLOW = ("gp-bo", "gp-time", "optuna-gp")
 
 
 class EndedError(Exception):
@@ -25,80 +27,83 @@ class EndedError(Exception):
 
 
 class Recorded(Task):
-    """The task as a method met it."""
+    """The task as a method met it. `rows` are its trials and its answer, or the first of them."""
 
-    def __init__(self, task: Task, trials: pd.DataFrame, spread: pd.Series, length: int) -> None:
-        self.task, self.rows, self.spread = task, trials.to_dict("records"), spread
-        self.space, self.length = task.space, min(length, len(trials))
-        for name in ("trial_count", "start_point", "search_seed"):
+    def __init__(self, task: Task, rows: list[Row], tolerances: pd.Series, observed: range) -> None:
+        """At the trials in `observed`, the task's own loss is compared too."""
+        self.task, self.rows, self.tolerances, self.observed = task, rows, tolerances, observed
+        self.space = task.space
+        for name in ("trial_count", "start_point", "search_seed", "time"):
             setattr(self, name, getattr(task, name))
 
-    def time(self, trial: int) -> float:
-        return float(self.rows[trial]["time"])
-
     def observe(self, params: Params, trial: int) -> float:
-        row = self.rows[trial]
-        for name, value in cells(self.task, params, ()).items():
-            if not _close(value, row.get(name), self.spread.get(name, 0.0)):
-                raise EndedError(False)
-        if trial + 1 == self.length:
-            raise EndedError(True)
-        return float(row["loss"])
+        found = cells(self.task, params, ())
+        if trial in self.observed:
+            loss = named(self.task.observe(params, trial), "loss")["loss"]
+            found["loss"] = loss if np.isfinite(loss) else None
+        self._compare(found, trial)
+        return float(self.rows[trial]["loss"])
 
     def score(self, params: Params) -> float:
-        raise EndedError(False)  # the search is shorter than the recorded one
+        self._compare(cells(self.task, params, ()), self.trial_count())
+        raise EndedError(False)  # the recorded search was longer
+
+    def _compare(self, found: Row, place: int) -> None:
+        row = self.rows[place]
+        same = all(
+            _close(v, row.get(name), self.tolerances.get(name, 0)) for name, v in found.items()
+        )
+        if not same or place + 1 == len(self.rows):
+            raise EndedError(same)
 
 
 def replay(study: Stage2) -> Replayed:
     config = study.settings
-    trials = study.table("trials" if study.on_images else "first_trials")
-    trials = trials[trials.scenario == config.primary]
+    tables = map(study.table, ("trials" if study.on_images else "first_trials", "scores"))
+    trials, answers = (table[table.scenario == config.primary] for table in tables)
     numbers = trials.select_dtypes("number")
-    spread, runs = numbers.max() - numbers.min(), dict(iter(trials.groupby(["method", "seed"])))
+    tolerances = TOLERANCE * (numbers.max() - numbers.min())
+    tolerances["loss"] *= LOSS_TOLERANCE / TOLERANCE
+    runs = dict(iter(pd.concat([trials, answers]).groupby(["method", "seed"])))
 
-    def new_task(seed: int, with_data: bool = False) -> Task:
-        plan = study.task_plan() if with_data or not study.on_images else TaskPlan.of(config)
-        return plan.new_task(int(seed), config.primary, study.cache)
-
-    def method_repeats(method: str, seed: int) -> bool:
-        run = Run.of(config, config.primary, method)
-        length = run.settings.get("initial", 10) + 2 if method in SLOW else len(trials)
-        task = Recorded(new_task(seed), runs[method, seed], spread, length)
+    def repeats(method: str, seed: int, observed: range = range(0)) -> bool:
+        run, rows = Run.of(config, config.primary, method), runs[method, seed].to_dict("records")
+        rows = rows[: run.settings.get("initial", 10) + 2] if method in SLOW else rows
+        plan = study.task_plan() if observed or not study.on_images else TaskPlan.of(config)
+        task = plan.new_task(int(seed), config.primary, study.cache)
+        recorded = Recorded(task, rows, tolerances, observed)
         try:
-            search(run.new_method, task, run.cube(task))
+            search(run.new_method, recorded, run.cube(task))
         except EndedError as end:
             return bool(end.args[0])
         return False
 
-    def task_repeats(seed: int) -> bool:
-        task, rows = new_task(seed, with_data=True), runs[trials.method.iloc[0], seed]
-        for row in rows.iloc[[0, -1]].to_dict("records"):
-            params = NamedSpace(task.space).accept({name: row[name] for name in task.space})
-            seen = task.observe(params, row["trial"])
-            if not _close(
-                seen["loss"] if isinstance(seen, dict) else seen, row["loss"], spread.loss
-            ):
-                return False
-        return True
-
     seeds = trials.groupby("method", sort=False).seed.unique()
-    found = {m: _judged(m, theirs, partial(method_repeats, m)) for m, theirs in seeds.items()}
-    at_hand = study.is_at_hand and all(Path(file).exists() for file in study.replay_inputs())
-    return found | {"the task": _judged("task", seeds.iloc[0], task_repeats) if at_hand else None}
+    found = {
+        method: _judged(method, seeds[method], partial(repeats, method)) for method in seeds.index
+    }
+    # The task is tried on the points of a method that repeats, best of one that ignores the losses.
+    guide = min(filter(found.get, found), key=lambda method: method != "random", default=None)
+    if not (guide and study.is_at_hand and all(map(Path.exists, map(Path, study.replay_inputs())))):
+        return found | {"the task": None}
+    observed = range(0, config.trials, max(config.trials - 1, 1) if study.on_images else 1)
+    return found | {
+        "the task": _judged(guide, seeds[guide], partial(repeats, guide, observed=observed))
+    }
 
 
 def _judged(part: str, seeds: Sequence[int], repeats: Callable[[int], bool]) -> bool | None:
     try:
-        return sample_repeats(part, seeds, repeats)
+        return sample_repeats(part, seeds, repeats, needed=2 if part in SLOW else 3)
     except (ImportError, InputError):  # its library, or a user's class, is not here
         return None
     except (KeyError, TypeError, ValueError):  # today's code does not take what was recorded
         return False
 
 
-def _close(ours: Any, recorded: Any, spread: float) -> bool:
+def _close(ours: Any, recorded: Any, tolerance: float) -> bool:
     if pd.isna(ours) or pd.isna(recorded):
         return bool(pd.isna(ours) and pd.isna(recorded))
     if isinstance(ours, float):
-        return bool(np.isclose(ours, recorded, rtol=1e-6, atol=TOLERANCE * spread))
+        return bool(np.isclose(ours, recorded, rtol=1e-6, atol=tolerance))
     return bool(ours == recorded or str(ours) == str(recorded))

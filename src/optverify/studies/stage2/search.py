@@ -19,8 +19,12 @@ def search(
     task: Task,
     cube: Cube,
     checkpoints: Collection[int] = (),
+    follow: bool = False,
 ) -> dict[str, list[Row]]:
-    """Rows of `trials`, of `budgets` with the whole budget last, and of the task's own tables."""
+    """Rows of `trials`, of `budgets` with the whole budget last, and of the task's own tables.
+
+    With `follow`, each trial names the one that is the answer so far, which can double the cost.
+    """
     start, count = task.start_point()[cube.axes], task.trial_count()
     method = make_method(cube, start.copy(), count, task.search_seed())
     points = np.empty((count, len(start)))
@@ -34,24 +38,25 @@ def search(
             raise ValueError(f"{type(method).__name__} asked for {point}, outside the unit cube")
 
         params = cube.params(point)
-        observed = _named(task.observe(params, trial), "loss")
+        observed = named(task.observe(params, trial), "loss")
         failed = not math.isfinite(observed["loss"])
         observed |= {"loss": math.nan if failed else observed["loss"], "failed": failed}
         began = time.thread_time()
         method.tell(point, now, observed["loss"])
         thinking += time.thread_time() - began
 
-        answer = start if np.isnan(method.losses).all() else np.array(method.recommend())
+        row = {"trial": trial, "time": now, **cells(task, params, observed), **observed}
+        if follow or trial + 1 in (*checkpoints, count):
+            answer = start if np.isnan(method.losses).all() else np.array(method.recommend())
         if trial + 1 in (*checkpoints, count):
             answers[trial + 1] = cube.params(answer)
-        same = np.flatnonzero(np.abs(points[: trial + 1] - answer).max(axis=1) < 1e-9)
-        trials.append(
-            {"trial": trial, "time": now, **cells(task, params, observed), **observed}
-            | {"incumbent": int(same[0]) if same.size else None, "optimizer_seconds": thinking}
-        )
+        if follow:
+            same = np.flatnonzero(np.abs(points[: trial + 1] - answer).max(axis=1) < 1e-9)
+            row["incumbent"] = int(same[0]) if same.size else None
+        trials.append(row | {"optimizer_seconds": thinking})
     budgets = []
     for budget, params in answers.items():
-        scores = _named(task.score(params), "score")
+        scores = named(task.score(params), "score")
         budgets.append({"budget": budget, "scores": scores, "params": cells(task, params, scores)})
     if (unit := task.independent_unit()) is not None:
         budgets = [{"unit": str(unit)} | row for row in budgets]
@@ -71,5 +76,5 @@ def _cell(value: Any) -> Any:
     return getattr(value, "__name__", None) or re.sub(r" at 0x[0-9a-f]+", "", repr(value))
 
 
-def _named(values: float | Mapping[str, Any], usual: str) -> Row:
+def named(values: float | Mapping[str, Any], usual: str) -> Row:
     return dict(values) if isinstance(values, Mapping) else {usual: values}

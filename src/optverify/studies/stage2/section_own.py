@@ -7,7 +7,9 @@ from optverify.stats.hypotheses import EXPLORATORY
 from optverify.studies.stage2.figures import own_differences
 from optverify.studies.stage2.hypotheses import UNITS, shown
 from optverify.studies.stage2.measures import FINAL
+from optverify.studies.stage2.settings import Stage2Settings
 from optverify.studies.stage2.study import Stage2
+from optverify.tasks.images.settings import ImageSettings
 
 DESIGN = (
     "Every method meets the same seeds, sees only loss and time, and gives an answer that the task "
@@ -39,7 +41,10 @@ def own_section(study: Stage2, scale: str | None) -> Section:
         rows = readable(exploratory, study.on_images).drop(columns="Holm p")
         blocks.append(Table("Exploratory comparisons", caption, rows, folded=True))
     usual = f"{len(config.seeds):,} paired seeds × {config.trials} trials; a lower score is better."
-    return Section("stage2", f"The task {config.task}", scale or usual, study.claims(), blocks)
+    unused = {"tuning", *(() if study.on_images else ImageSettings.model_fields)}
+    used = config.model_dump(mode="json", include=Stage2Settings.model_fields.keys() - unused)
+    title = f"The task {config.task}"
+    return Section("stage2", title, scale or usual, study.claims(), blocks, config=used)
 
 
 def readable(tests: pd.DataFrame, on_images: bool) -> pd.DataFrame:

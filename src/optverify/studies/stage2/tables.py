@@ -15,12 +15,13 @@ FIRST_SEEDS = 8  # whose trials a record keeps for its replay
 
 def gather(study: Stage2, rows: Rows) -> tuple[Tables, dict[str, Any]]:
     config = study.settings
-    trials = pd.DataFrame(rows["trials"]).astype({"incumbent": "Int64"})
+    trials = pd.DataFrame(rows["trials"])
     budgets, measures = answers(rows)
     budgets = budgets.drop(columns="settings")
     scores = budgets.drop_duplicates(RUN, keep="last").drop(columns="budget")
     tables = {"trials": trials, "budgets": budgets[budgets.scenario == config.primary]}
     if study.on_images:
+        trials["incumbent"] = trials.incumbent.astype("Int64")
         tables |= {"scores": scores, "probe": pd.DataFrame(rows["probe"])}
     else:
         costs = trials.groupby(RUN, as_index=False).agg(

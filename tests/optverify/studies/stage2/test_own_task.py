@@ -81,6 +81,11 @@ def test_a_users_method_gets_verdicts_of_its_own(mine, carry_out):
     assert study.settings.studies == ["stage2"] and study.gate is None
 
 
+def test_one_method_alone_has_a_report_and_no_claim(mine, carry_out):
+    section = section_of(carry_out(mine(methods=["random"])))
+    assert not section.claims and "qmamba" not in section.blocks[-1].text
+
+
 def test_every_method_works_on_a_mixed_space(mine, carry_out):
     methods = ["tobyqa", "tobyqa-trust-region", "random", "optuna-tpe", "quadratic-dfo"]
     study = mine(MIXED, methods=methods, trials=12, rivals={"knows": "mine:Knows"})
