@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
-from math import ceil
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +20,7 @@ def sample_repeats(
     A search can amplify another processor's rounding, so some runs go their own way.
     """
     order = np.random.default_rng(zlib.crc32(part.encode())).permutation(len(cases))[:SAMPLE]
-    needed = min(needed, ceil(len(order) / 2))
+    needed = min(needed, len(order) // 2 + 1)
     repeated = (index for index in order if repeats(cases[index]))
     return len(list(islice(repeated, needed))) == needed
 
