@@ -1,83 +1,76 @@
-"""CPU time of qmamba's interfaces at the usual size and at ten times it, beside SciPy's.
+"""CPU time of qmamba's interfaces, with `minimize` beside SciPy's differential evolution.
 
-python benchmarks/qmamba_interfaces.py [--controller FILE]
+python benchmarks/qmamba_interfaces.py [--train]
 """
 
 import argparse
+import resource
+import subprocess
+import sys
 import time
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import torch
 from scipy.optimize import differential_evolution
 
 import qmamba
-from qmamba.problems import BOUND, VALIDATION, bbob
+from qmamba.default import FILE
 
-RECORDED = Path(__file__).parents[1] / "results/recorded/qmamba/controllers/alg0.safetensors"
-RUNS = 3
+ROUNDS = 3
 
 
-def timed(function, *arguments, **keywords):
+def seconds(function):
     began = time.process_time()
-    return function(*arguments, **keywords), time.process_time() - began
+    function()
+    return time.process_time() - began
 
 
-def side_by_side(controller, problem, generations, seed):
-    """Seconds and log10 error of each. SciPy starts as many members, and gets as many calls."""
-    bounds = [(-BOUND, BOUND)] * problem.dimension
-    ours, our_seconds = timed(
-        qmamba.minimize,
-        problem.evaluate,
-        bounds,
-        controller,
-        generations=generations,
-        seed=seed,
-        vectorized=True,
-    )
-    first = np.random.default_rng(seed).uniform(-BOUND, BOUND, (100, problem.dimension))
-    theirs, their_seconds = timed(
+def rastrigin(x):
+    return (x * x - 10 * np.cos(2 * np.pi * x)).sum(axis=-1)
+
+
+def side_by_side(dimension, maxfev, vectorized, seed):
+    """Seconds for each evaluation. Ours includes its polish; SciPy's is left out."""
+    bounds, calls = [(-4, 5)] * dimension, []
+
+    def counted(x):
+        calls.append(x.size // dimension)
+        return rastrigin(x)
+
+    ours = partial(qmamba.minimize, counted, bounds, maxfev=maxfev)
+    theirs = partial(
         differential_evolution,
-        lambda columns: problem.evaluate(np.ascontiguousarray(columns.T)),
+        lambda x: counted(x.T),
         bounds,
-        init=first,
-        maxiter=ours.nfev // len(first),
+        maxiter=maxfev // (15 * dimension) - 1,
         tol=0,
         polish=False,
-        vectorized=True,
-        updating="deferred",
-        seed=seed,
+        updating="deferred" if vectorized else "immediate",
     )
-    errors = np.log10(np.maximum(np.array([ours.fun, theirs.fun]) - problem.optimum, 1e-8))
-    return our_seconds, their_seconds, *errors
+    for method in ours, theirs:
+        calls.clear()
+        yield seconds(partial(method, seed=seed, vectorized=vectorized)) / sum(calls)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--controller", type=Path, default=RECORDED)
-    path = parser.parse_args().controller
+    parser.add_argument("--train", action="store_true", help="with the default budgets, too")
+    options = parser.parse_args()
     torch.set_num_threads(1)
-    qmamba.load(path)  # pays for the imports
-    controller, seconds = timed(qmamba.load, path)
-    print(f"load: {seconds * 1e3:.1f} ms")
-    side_by_side(controller, bbob(1), 2, 0)  # compiles, or loads what was compiled
-    for generations in 50, 500:
-        runs = [
-            side_by_side(controller, bbob(function), generations, seed)
-            for function in VALIDATION
-            for seed in range(RUNS)
-        ]
-        print(
-            "minimize, {} generations: {:.3f} s, SciPy {:.3f} s; "
-            "log10 error {:.2f}, SciPy {:.2f}".format(generations, *np.mean(runs, axis=0))
-        )
-    for times in 1, 10:
-        size = {
-            "teacher_episodes": 150 * times,
-            "trajectories": 200 * times,
-            "updates": 100 * times,
-        }
-        print(f"train, {size}: {timed(qmamba.train, **size)[1]:.0f} s", flush=True)
+    qmamba.load(FILE)  # pays for the imports
+    print(f"load: {seconds(lambda: qmamba.load(FILE)) * 1e3:.1f} ms")
+    list(side_by_side(2, 2000, False, 0))  # compiles, or loads what was compiled
+    code = "import qmamba; qmamba.minimize(sum, [(0, 1)] * 2, maxfev=100)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    print(f"a new process: {sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]):.1f} s")
+    for vectorized, sizes in (False, (2000, 20_000)), (True, (2000, 20_000, 100_000)):
+        for maxfev in sizes:
+            runs = [[*side_by_side(10, maxfev, vectorized, seed)] for seed in range(ROUNDS)]
+            ours, theirs = 1e6 * np.median(runs, axis=0)
+            print(f"{maxfev=}, {vectorized=}: {ours:.1f} µs, SciPy {theirs:.1f} µs")
+    if options.train:
+        print(f"train: {seconds(qmamba.train):.0f} s")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ _TEACHING_DEVIATION = 0.14  # the least, when it collects data: about two bins
 # shrinks Q at every drawn one, so with many the first parameters' Q would be lost in noise.
 _DRAWN_AT_ONCE = 3
 _DEVIATION_BIAS = -3.0  # a new policy's deviation is close to the least allowed
-_MEAN_RANGE = (
+MEAN_RANGE = (
     0.65  # of the mean, either side of 1/2: beyond [0, 1], so that the end bins can be reached
 )
 
@@ -98,7 +98,7 @@ class Policy(Controller):
         return explorer
 
     def _gaussian(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
-        mean = 0.5 + _MEAN_RANGE * outputs[..., 0].tanh()
+        mean = 0.5 + MEAN_RANGE * outputs[..., 0].tanh()
         share = (outputs[..., 1] + _DEVIATION_BIAS).sigmoid()
         return mean, self.least_deviation + (_MOST_DEVIATION - self.least_deviation) * share
 

@@ -19,7 +19,6 @@ from qmamba.selection import Training
 
 _GROUP_SIZE = 4
 _SMALLEST_BATCH = 12
-_OFFSET_RATE = 0.08
 # Left to itself, a policy stops exploring long before it has found the best region.
 _FIRST_DEVIATION, _LAST_DEVIATION = 0.22, 0.06
 _BETAS = (0.7, 0.99)
@@ -60,6 +59,7 @@ class Trainer(Generic[P]):
     # The share of an episode over which the exploration noise stays correlated.
     persistence: float
     max_gradient_norm: float = 1.0
+    offset_rate: float = 0.08
 
     def __call__(
         self,
@@ -105,7 +105,7 @@ class Trainer(Generic[P]):
         return Training(steps, lambda: policy, {"policy": policy, "optimizer": optimizer})
 
     def _learn(self, policy: P, optimizer: torch.optim.Optimizer, experience: Experience) -> None:
-        rates = (self.learning_rate, _OFFSET_RATE)
+        rates = (self.learning_rate, self.offset_rate)
         for group, rate in zip(optimizer.param_groups, rates, strict=True):
             group["lr"] = rate * (1 - experience.batch.spent)
         for loss in self.losses(policy, experience):
