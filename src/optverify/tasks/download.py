@@ -30,6 +30,7 @@ def fetch(source: str, target: Path, sha256: str, advice: str, timeout: float = 
     with partial.open("ab") as file:
         fcntl.flock(file, fcntl.LOCK_EX)  # runs of two presets share the cache
         if target.exists() and file_hash(target) == sha256:
+            partial.unlink(missing_ok=True)
             return
         if not partial.exists():
             raise InputError(f"Another run has just failed to fetch {target.name}. {advice}")
