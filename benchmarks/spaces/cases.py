@@ -83,9 +83,8 @@ def measured_table(
     module: ModuleType, axes: tuple[Axis, ...], names: tuple[str, ...], cache_folder: Path
 ) -> Table:
     """What `module.tabulate(*names)` gives, trained once for each version of its code."""
-    store, key = Cache(cache_folder), digest("-".join(names), code_fingerprint(module.__name__))
-    if (entries := store.get(key)) is None:
-        store.put(key, entries := module.tabulate(*names))
+    key = digest("-".join(names), code_fingerprint(module.__name__))
+    entries = Cache(cache_folder).get_or_make(key, lambda: module.tabulate(*names))
     rows = {tuple(cell): row for row, (cell, _) in enumerate(entries)}
     return Table(axes, rows, np.array([measured for _, measured in entries]))
 

@@ -84,7 +84,7 @@ def _final(table: Table, params: dict[str, Any]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.spaces.pruning")
     parser.add_argument("--tuning", action="store_true", help="not the held-out data")
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--cache", type=Path, default=Path("results/cache/spaces"))
     parser.add_argument("--out", type=Path, default=Path("results/pruning"), help="for the tables")
     chosen = parser.parse_args()

@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -93,10 +94,9 @@ def run_grid(
             if case.seed >= block.seeds.get(method.pace, 0):
                 continue
             key = digest(method.options, code[name], fingerprint)
-            if (result := store.get(key)) is None:
-                if name in cached_only:
-                    continue
-                store.put(key, result := run(method, case))
+            if name in cached_only and store.get(key) is None:
+                continue
+            result = store.get_or_make(key, partial(run, method, case))
             yield {
                 "constrained": block.constrained,
                 "budget": case.budget,

@@ -54,6 +54,6 @@ def test_the_grid_pairs_runs_and_pays_for_each_once(table, tmp_path, monkeypatch
     blocks = [runs.Block(False, 12, "linear", {"quick": 2})]
     grid = ["cifar10"], blocks, [*runs.OURS, "optuna-tpe-group"], tmp_path
     first = list(runs.run_grid(*grid))
-    monkeypatch.setattr(runs, "run", None)
+    monkeypatch.setattr(runs, "run", lambda *_: pytest.fail("it ran again"))
     assert list(runs.run_grid(*grid)) == first
     assert summarise(pd.DataFrame(first)).pairs.tolist() == [2, 2]
