@@ -9,4 +9,5 @@ from optverify.studies.stage2.study import Stage2
 DOCS = Path(__file__).parent
 
 tables, _ = analyse(Stage2.stored(DOCS.parent / "results" / "recorded" / "gpu", Path()))
-paired_differences(tables["differences"], tables["tests"]).savefig(DOCS / "headline.png", dpi=130)
+claimed = tables["tests"].dropna(subset="claim").query("measure != 'catastrophic_updates'")
+paired_differences(tables["differences"], claimed, 100).savefig(DOCS / "headline.png", dpi=130)

@@ -13,15 +13,39 @@ except ValueError as error:
 SHOWN = [record for record in RECORDS if not (record.is_own or RUNS[record.name].is_own)]
 
 
-def handed(study):
-    """Snakemake leaves a parameter derived from the output untracked, so the other parameters
-    alone decide what runs again."""
-    return lambda wildcards, output: study.fresh()
+def step_rule(title, study, step, sources, made, asks=None, joins=None, rank=0, **given):
+    """`step` is a function of studies/chain.py. With no `asks`, it stays on the login node."""
+    logged_as = "{job}" if step == "run" else step
+
+    # No input may be ancient(): behind one that is remade, Snakemake skips a job's other triggers.
+    rule:
+        name:
+            title
+        input:
+            *sources,
+        output:
+            *made,
+        log:
+            f"{study.analysed_in or study.root}/logs/{logged_as}.log",
+        priority: rank
+        group:
+            joins
+        localrule: asks is None
+        resources:
+            **(asks or {}),
+        params:
+            **given,
+            step=step,
+            # Snakemake leaves a parameter derived from the output untracked, so the others alone
+            # decide what runs again.
+            study=lambda w, output: study.fresh(),
+        script:
+            "../scripts/step.py"
 
 
-def code_of(study, *steps, others=list):
-    modules = ["optverify.studies.chain", *filter(None, map(study.module, steps))]
-    return lambda wildcards: code_fingerprint(*modules, *others())
+def code_of(study, module, others=list):
+    modules = list(filter(None, ["optverify.studies.chain", study.module(module)]))
+    return lambda w: code_fingerprint(*modules, *others())
 
 
 def job_files(study, names):
@@ -29,12 +53,13 @@ def job_files(study, names):
 
 
 def gathered(study):
-    others = [str(study.root / name) for name in study.other_outputs]
-    return [
-        *(report(str(study.path(name)), category=study.name) for name in study.raw_tables),
-        *(directory(path) if "." not in Path(path).name else path for path in others),
-        str(study.root / "provenance.json"),
-    ]
+    others = [str(study.root / name) for name in (*study.other_outputs, "provenance.json")]
+    tables = [report(str(study.path(name)), category=study.name) for name in study.raw_tables]
+    return tables + [path if Path(path).suffix else directory(path) for path in others]
+
+
+def analysed(study):
+    return [str(path) for path in (study.claims_file, *map(study.path, study.analysis_tables))]
 
 
 def results_of(study):
@@ -44,164 +69,66 @@ def results_of(study):
         if study.gate and why_closed(Path(checkpoints.gate.get().output[0])):
             return []
         made = [study.analysed_in / "replay.json"] if study.analysed_in else gathered(study)
-        return [study.claims_file, *map(study.path, study.analysis_tables), *map(str, made)]
+        return [*analysed(study), *map(str, made)]
 
     return files
 
 
-def job_rule(study, rule_name, prefix, rank, label):
-    def job(wildcards):
-        return study.jobs[wildcards.job]
+def chain_rules(study, suffix="", last=None):
+    """`last` names the gathering, for a study that ends there."""
+    label, jobs = study.name + suffix, lambda w: study.jobs[w.job]
+    for title, (prefix, rank) in (study.job_rules or {f"run_{study.name}": ("", 0)}).items():
+        earlier = lambda w: [*jobs(w).inputs, *job_files(study, jobs(w).after)]
+        sources = [study.gate or BOOKKEEPING_BEGAN, earlier]
+        made = job_files(study, [f"{{job,{prefix}[^/]+}}"])
+        asks = needs(lambda w: jobs(w).minutes, lambda w: jobs(w).megabytes, lambda w: jobs(w).gpu)
+        given = {"work": lambda w: json.dumps(jobs(w).work), "code": code_of(study, "execute")}
+        joins = lambda w: label if jobs(w).short else None
+        step_rule(title + suffix, study, "run", sources, made, asks, joins, rank, **given)
 
-    # No input may be ancient(): behind one that is remade, Snakemake skips a job's other triggers.
-    rule:
-        name:
-            rule_name
-        input:
-            study.gate or BOOKKEEPING_BEGAN,
-            lambda w: [*job(w).inputs, *job_files(study, job(w).after)],
-        output:
-            *job_files(study, ["{job}"]),
-        log:
-            f"{study.root}/logs/{{job}}.log",
-        wildcard_constraints:
-            job=f"{prefix}[^/]+",
-        priority: rank
-        group:
-            lambda w: label if job(w).short else None
-        resources:
-            **needs(lambda w: job(w).minutes, lambda w: job(w).megabytes, lambda w: job(w).gpu),
-        params:
-            step="run",
-            study=handed(study),
-            work=lambda w: json.dumps(job(w).work),
-            code=code_of(study, "execute"),
-        script:
-            "../scripts/step.py"
+    asks = needs(lambda w: study.table_needs()[0], lambda w: study.table_needs()[1])
+    given = {
+        "settings": lambda w: study.settings.model_dump_json(),
+        "code": code_of(study, "tables"),
+    }
+    sources, made = [lambda w: job_files(study, study.jobs)], gathered(study)
+    step_rule(last or f"gather_{label}", study, "gather", sources, made, asks, label, **given)
+    if not last:
+        sources, made, code = map(str, made), analysed(study), code_of(study, "analysis")
+        step_rule(f"analyse_{label}", study, "analyse", sources, made, asks, label, code=code)
 
 
-def table_needs(study):
-    return needs(lambda w: study.table_needs()[0], lambda w: study.table_needs()[1])
+def record_rules(record):
+    label = f"recorded_{record.root.name}".replace("-", "_")
+    files = [BOOKKEEPING_BEGAN, *filter(Path.is_file, record.root.rglob("[!.]*"))]
+    code = code_of(record, "analysis")
+    step_rule(f"analyse_{label}", record, "analyse", files, analysed(record), code=code)
+    files += [lambda w: [f for f in record.replay_inputs() if f in rules.read_data.output]]
+    made, code = [f"{record.analysed_in}/replay.json"], code_of(record, "replay", record.code)
+    step_rule(f"replay_{label}", record, "replay", files, made, needs(10, 2000), code=code)
 
 
-def run_rules(study, suffix="", gather=None):
-    label = study.name + suffix
-    for rule_name, (prefix, rank) in (study.job_rules or {f"run_{study.name}": ("", 0)}).items():
-        job_rule(study, rule_name + suffix, prefix, rank, label)
-
-    rule:
-        name:
-            gather or f"gather_{label}"
-        input:
-            lambda w: job_files(study, study.jobs),
-        output:
-            *gathered(study),
-        log:
-            f"{study.root}/logs/gather.log",
-        group:
-            label
-        resources:
-            **table_needs(study),
-        params:
-            step="gather",
-            study=handed(study),
-            settings=lambda w: study.settings.model_dump_json(),
-            code=code_of(study, "tables"),
-        script:
-            "../scripts/step.py"
-
-
-def analysis_rule(study, label, sources):
-    recorded = study.analysed_in is not None
-
-    rule:
-        name:
-            f"analyse_{label}"
-        input:
-            *sources,
-        output:
-            *(str(study.path(name)) for name in study.analysis_tables),
-            str(study.claims_file),
-        log:
-            f"{study.analysed_in or study.root}/logs/analyse.log",
-        group:
-            None if recorded else label
-        localrule: recorded
-        resources:
-            **(needs() if recorded else table_needs(study)),
-        params:
-            step="analyse",
-            study=handed(study),
-            code=code_of(study, "analysis"),
-        script:
-            "../scripts/step.py"
-
-
-def chain_rules(study, suffix=""):
-    run_rules(study, suffix)
-    analysis_rule(study, study.name + suffix, [str(path) for path in gathered(study)])
-
-
-def target_rules(study):
-    made, record_name = study.to_record(Path(SETTINGS.results))
-    if made is not study:
-        chain_rules(made, "_to_record")
+for study in RUNS.values():
+    chain_rules(study)
+    to_record, record_name = study.to_record(Path(SETTINGS.results))
+    if to_record is not study:
+        chain_rules(to_record, "_to_record")
+    # It has no output, so that Snakemake never deletes a record.
+    title = "record" if study.name == "stage2" else f"record_{study.name}"
+    destination = f"{SETTINGS.results}/recorded/{record_name}"
+    step_rule(title, to_record, "record", [results_of(to_record)], [], destination=destination)
 
     rule:
         name:
             study.name
         input:
             results_of(study),
-            *(record.claims_file for record in SHOWN if record.name == study.name != "stage2"),
-
-    # Has no output, so that Snakemake never deletes a record.
-    rule:
-        name:
-            "record" if study.name == "stage2" else f"record_{study.name}"
-        input:
-            results_of(made),
-        log:
-            f"{made.root}/logs/record.log",
-        localrule: True
-        params:
-            step="record",
-            study=handed(made),
-            destination=f"{SETTINGS.results}/recorded/{record_name}",
-        script:
-            "../scripts/step.py"
+            [record.claims_file for record in SHOWN if record.name == study.name != "stage2"],
 
 
-def record_rules(record):
-    label = f"recorded_{record.root.name}".replace("-", "_")
-    files = [BOOKKEEPING_BEGAN, *filter(Path.is_file, record.root.rglob("[!.]*"))]
-    analysis_rule(record, label, files)
-
-    rule:
-        name:
-            f"replay_{label}"
-        input:
-            *files,
-            lambda w: [f for f in record.replay_inputs() if f in rules.read_data.output],
-        output:
-            f"{record.analysed_in}/replay.json",
-        log:
-            f"{record.analysed_in}/logs/replay.log",
-        resources:
-            **needs(minutes=10, mem_mb=2000),
-        params:
-            step="replay",
-            study=handed(record),
-            code=code_of(record, "replay", others=record.code),
-        script:
-            "../scripts/step.py"
-
-
-for study in RUNS.values():
-    chain_rules(study)
-    target_rules(study)
 for record in RECORDS:
     record_rules(record)
-run_rules(Tuning.configured(SETTINGS), gather="tune")
+chain_rules(Tuning.configured(SETTINGS), last="tune")
 
 
 rule replay:

@@ -46,7 +46,7 @@ def section(study: QMamba) -> Section:
         Table(
             "Exploratory comparisons",
             "Not corrected for their number: leads, not findings. A lower error or rank is better.",
-            tabulate.readable(tests[tests.family == EXPLORATORY]),
+            tabulate.tested(tests, [EXPLORATORY]),
             folded=True,
         ),
     ]
@@ -86,7 +86,9 @@ def _ids(hypotheses: Sequence[Hypothesis]) -> tuple[str, ...]:
 
 def _tests(title: str, tests: pd.DataFrame, hypotheses: Sequence[Hypothesis]) -> Table:
     caption = "Intervals hold the shifts that the uncorrected test does not reject."
-    return Table(f"{title}: the tests", caption, tabulate.tested(tests, hypotheses), folded=True)
+    return Table(
+        f"{title}: the tests", caption, tabulate.tested(tests, _ids(hypotheses)), folded=True
+    )
 
 
 def _rivals(tables: Tables) -> list[Block]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from optverify.stats.hypotheses import Hypothesis
+from optverify.report.tests_table import readable
 from optverify.studies.qmamba import published
 from optverify.studies.qmamba.measures import (
     GAIN,
@@ -83,25 +83,11 @@ def returns(table: pd.DataFrame) -> pd.DataFrame:
     return best.map("{:.1f}".format).reset_index()
 
 
-def tested(tests: pd.DataFrame, hypotheses: Sequence[Hypothesis]) -> pd.DataFrame:
-    rows = tests[tests.family.isin([h.id for h in hypotheses])]
-    return readable(rows).assign(
-        **{"Holm p": rows.p_holm, "seeds that would probably settle it": rows.seeds_to_settle}
-    )
-
-
-def readable(tests: pd.DataFrame) -> pd.DataFrame:
-    bounds = zip(tests.ci_low, tests.ci_high, strict=True)
-    return tests[["algorithm", "method", "baseline", "seeds"]].assign(
-        **{
-            "measure": tests.measure.map(HEADINGS),
-            "difference": tests.mean_difference.map("{:+.4f}".format),
-            "95% interval": [f"{a:+.4f} to {b:+.4f}" if b - a < 1e9 else None for a, b in bounds],
-            "median": tests.median_difference.map("{:+.4f}".format),
-            "won": tests.share_won.map("{:.0%}".format),
-            "p": tests.p_value,
-        }
-    )
+def tested(tests: pd.DataFrame, families: Sequence[str]) -> pd.DataFrame:
+    rows = tests[tests.family.isin(families)]
+    table = readable(rows, lambda difference, _: f"{difference:+z.4f}", HEADINGS)
+    more = {"seeds": rows.seeds, "seeds that would probably settle it": rows.seeds_to_settle}
+    return table.assign(**more).dropna(axis="columns", how="all")
 
 
 def _means_of(means: pd.DataFrame, algorithm: str) -> pd.DataFrame:

@@ -7,9 +7,8 @@ from matplotlib.ticker import MaxNLocator
 
 from optverify.report.marks import dots, strip
 from optverify.report.style import BLACK, GREY, colour, panels, plain
-from optverify.stats.hypotheses import Hypothesis
 from optverify.studies.stage2.hypotheses import HYPOTHESES
-from optverify.studies.stage2.measures import CATASTROPHIC, FINAL
+from optverify.studies.stage2.measures import CATASTROPHIC, EARLY, FINAL
 from optverify.tasks.images.settings import PRIMARY, SCENARIOS
 
 REUSE_RANDOM_TRIALS = ("start", "random-detrended")
@@ -75,29 +74,39 @@ def final_accuracy(values: pd.DataFrame, means: pd.DataFrame) -> Figure:
     return figure
 
 
-def paired_differences(pairs: pd.DataFrame, tests: pd.DataFrame) -> Figure:
-    shown = [h for h in HYPOTHESES if h.measure != CATASTROPHIC and len(_rows_of(h, tests))]
-    figure, (axis,) = panels(height=0.8 + 0.36 * len(shown))
-    for place, h in enumerate(shown):
-        test = _rows_of(h, tests).iloc[0]
-        span = 100 * test[["mean_difference", "ci_low", "ci_high"]].to_numpy(float)
-        strip(axis, place, 100 * _rows_of(h, pairs).difference, span, colour(h.method))
-        margin = axis.get_yaxis_transform()
-        axis.text(1.01, place, f"Holm p = {test.p_holm:.2g}", transform=margin, va="center")
+def paired_differences(pairs: pd.DataFrame, tests: pd.DataFrame, scale: float) -> Figure:
+    """A row for each test, in one unit. Only accuracy has a `scale`, and is better if higher."""
+    figure, (axis,) = panels(height=0.8 + 0.36 * len(tests))
+    keys, names = ["scenario", "measure", "method", "baseline"], []
+    by_comparison = dict(iter(pairs.groupby(keys).difference))
+    for place, test in enumerate(tests.itertuples()):
+        span = scale * np.array([test.mean_difference, test.ci_low, test.ci_high])
+        differences = by_comparison[tuple(getattr(test, key) for key in keys)]
+        strip(axis, place, scale * differences, span, colour(test.method))
+        margin = scale * test.least_gain * (1 if scale > 1 else -1)
+        axis.plot([margin] * 2, [place - 0.4, place + 0.4], color=BLACK, ls=":", lw=1.2)
+        edge = axis.get_yaxis_transform()
+        axis.text(1.01, place, f"Holm p = {test.p_holm:.2g}", transform=edge, va="center")
+        where = f", {test.scenario}" * (tests.scenario.nunique() > 1)
+        names.append(
+            f"{test.method} − {test.baseline}{where}" + ", over budgets" * (test.measure == EARLY)
+        )
     axis.axvline(0, color=BLACK, lw=0.8)
-    axis.set_yticks(range(len(shown)), [_label(h) for h in shown])
-    axis.set(xlabel="difference in test accuracy (points)", ylim=(len(shown) - 0.4, -0.6))
+    axis.set_yticks(range(len(tests)), [plain(name) for name in names])
+    unit = "test accuracy (points)" if scale > 1 else "".join(tests.measure[:1])
+    axis.set(xlabel=plain(f"difference in {unit}"), ylim=(len(tests) - 0.4, -0.6))
     return figure
 
 
 def permutation_distributions(nulls: pd.DataFrame, tests: pd.DataFrame) -> Figure:
     figure, axes = panels(3, 3, height=1.8)
     for axis, h in zip(axes, HYPOTHESES, strict=True):
-        bins = _rows_of(h, nulls)
+        bins = nulls[(nulls.method == h.method) & (nulls.measure == h.measure)]
+        bins = bins[bins.baseline == h.baselines[0]]
         if bins.empty:
             axis.set_visible(False)
             continue
-        test = _rows_of(h, tests).iloc[0]
+        test = tests[tests.claim == h.id].iloc[0]
         scale, unit = (1, "updates") if h.measure == CATASTROPHIC else (100, "points")
         edges = scale * np.append(bins.left, bins.right.iloc[-1])
         axis.stairs(bins.share, edges, fill=True, color=GREY, alpha=0.6)
@@ -124,32 +133,3 @@ def catastrophic_updates(values: pd.DataFrame, means: pd.DataFrame) -> Figure:
         axis.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes[0].invert_yaxis()
     return figure
-
-
-def own_differences(pairs: pd.DataFrame, tests: pd.DataFrame, scale: float) -> Figure:
-    """The claims on one measure. A dotted mark is the margin, on the side of a gain."""
-    figure, (axis,) = panels(height=0.9 + 0.4 * len(tests))
-    keys = ["scenario", "measure", "method", "baseline"]
-    by_comparison = dict(iter(pairs.groupby(keys).difference))
-    for place, test in enumerate(tests.itertuples()):
-        span = scale * np.array([test.mean_difference, test.ci_low, test.ci_high])
-        differences = by_comparison[tuple(getattr(test, key) for key in keys)]
-        strip(axis, place, scale * differences, span, colour(test.baseline))
-        margin = scale * test.least_gain * (1 if scale > 1 else -1)
-        axis.plot([margin] * 2, [place - 0.4, place + 0.4], color=BLACK, ls=":", lw=1.2)
-    axis.axvline(0, color=BLACK, lw=0.8)
-    several = tests.scenario.nunique() > 1
-    names = [f"{t.method} − {t.baseline}" + f", {t.scenario}" * several for t in tests.itertuples()]
-    axis.set_yticks(range(len(tests)), [plain(name) for name in names])
-    label = f"difference in {tests.measure.iloc[0]}" + " (points)" * (scale > 1)
-    axis.set(xlabel=plain(label), ylim=(len(tests) - 0.4, -0.6))
-    return figure
-
-
-def _rows_of(h: Hypothesis, table: pd.DataFrame) -> pd.DataFrame:
-    same = (table.family == h.family) & (table.measure == h.measure)
-    return table[same & (table.baseline == h.baselines[0])]
-
-
-def _label(h: Hypothesis) -> str:
-    return f"{h.method} − {h.baselines[0]}" + ("" if h.measure == FINAL else ", over budgets")

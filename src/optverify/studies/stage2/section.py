@@ -9,8 +9,8 @@ from optverify.report.blocks import Block, Plot, Section, Table, Text
 from optverify.stats.hypotheses import EXPLORATORY
 from optverify.studies.stage2 import figures as plots
 from optverify.studies.stage2.hypotheses import HYPOTHESES
-from optverify.studies.stage2.measures import FINAL
-from optverify.studies.stage2.section_own import own_section, readable
+from optverify.studies.stage2.measures import CATASTROPHIC, FINAL
+from optverify.studies.stage2.section_own import own_section, tests_table
 from optverify.studies.stage2.study import Stage2
 
 TITLE = "Stage 2: tuning a network under drift"
@@ -100,17 +100,18 @@ def _design(power: pd.Series) -> Text:
 
 def _verdict_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     tests = tables["tests"]
+    accuracies = tests.claim.notna() & (tests.measure != CATASTROPHIC)
     blocks: list[Block] = [
         Plot(
             "Paired differences by seed",
             "Dots are seeds, in order from the top; the diamond and bar are the mean and its 95% "
             "interval. Right of zero favours the first method named.",
-            plots.paired_differences(tables["differences"], tests),
+            plots.paired_differences(tables["differences"], tests[accuracies], 100),
         )
     ]
     for family, title in FAMILY_TITLES.items():
         ids = tuple(h.id for h in HYPOTHESES if h.family == family)
-        rows = readable(tests[tests.family == family], True).drop(columns=["scenario", "method"])
+        rows = tests_table(tests[tests.family == family], True).drop(columns=["scenario", "method"])
         blocks.append(Table(title, FAMILY_CAPTIONS[family], rows, ids))
     return [
         *blocks,
@@ -199,7 +200,9 @@ def _exploratory_blocks(tables: Mapping[str, pd.DataFrame], has_rivals: bool) ->
         Table(
             "Exploratory comparisons",
             "Not fixed in advance and not corrected for their number: leads, not findings.",
-            readable(tests[tests.family == EXPLORATORY], True).drop(columns=["measure", "Holm p"]),
+            tests_table(tests[tests.family == EXPLORATORY], True).drop(
+                columns=["measure", "Holm p"]
+            ),
             folded=not has_rivals,  # a user's own rival is compared only here
         ),
     ]

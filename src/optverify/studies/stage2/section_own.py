@@ -1,10 +1,13 @@
 """The short section on a study of one's own."""
 
+from functools import partial
+
 import pandas as pd
 
 from optverify.report.blocks import Block, Plot, Section, Table, Text
+from optverify.report.tests_table import readable
 from optverify.stats.hypotheses import EXPLORATORY
-from optverify.studies.stage2.figures import own_differences
+from optverify.studies.stage2.figures import paired_differences
 from optverify.studies.stage2.hypotheses import UNITS, shown
 from optverify.studies.stage2.measures import FINAL
 from optverify.studies.stage2.settings import Stage2Settings
@@ -31,14 +34,14 @@ def own_section(study: Stage2, scale: str | None) -> Section:
             "Dots are pairs; the diamond and bar are the mean and its 95% interval, and a dotted "
             f"mark is the margin. {side} of zero favours the first method named."
         )
-        figure = own_differences(pairs, rows, factor)
+        figure = paired_differences(pairs, rows, factor)
         blocks.append(Plot(f"Paired differences in {measure}", caption, figure, tuple(rows.claim)))
     blocks.append(_methods(study))
     if len(claimed):
-        blocks.append(Table("The tests", "", readable(claimed, study.on_images), folded=True))
+        blocks.append(Table("The tests", "", tests_table(claimed, study.on_images), folded=True))
     if len(exploratory):
         caption = "Not corrected for their number: leads, not findings."
-        rows = readable(exploratory, study.on_images).drop(columns="Holm p")
+        rows = tests_table(exploratory, study.on_images).drop(columns="Holm p")
         blocks.append(Table("Exploratory comparisons", caption, rows, folded=True))
     usual = f"{len(config.seeds):,} paired seeds × {config.trials} trials; a lower score is better."
     unused = {"tuning", *(() if study.on_images else ImageSettings.model_fields)}
@@ -47,22 +50,9 @@ def own_section(study: Stage2, scale: str | None) -> Section:
     return Section("stage2", title, scale or usual, study.claims(), blocks, config=used)
 
 
-def readable(tests: pd.DataFrame, on_images: bool) -> pd.DataFrame:
-    def cells(column: str) -> list[str]:
-        return [shown(*cell, on_images) for cell in zip(tests[column], tests.measure, strict=True)]
-
-    units = {name: f" ({unit})" for name, (_, unit) in UNITS.items() if on_images}
-    return tests[["scenario", "method", "baseline"]].assign(
-        **{
-            "measure": [name + units.get(name, "") for name in tests.measure],
-            "difference": cells("mean_difference"),
-            "95% interval": list(map("{} to {}".format, cells("ci_low"), cells("ci_high"))),
-            "median": cells("median_difference"),
-            "won": tests.share_won.map("{:.0%}".format),
-            "p": tests.p_value,
-            "Holm p": tests.p_holm,
-        }
-    )
+def tests_table(tests: pd.DataFrame, on_images: bool) -> pd.DataFrame:
+    headings = {name: f"{name.replace('_', ' ')} ({unit})" for name, (_, unit) in UNITS.items()}
+    return readable(tests, partial(shown, on_images=on_images), headings if on_images else {})
 
 
 def _methods(study: Stage2) -> Table:

@@ -118,14 +118,12 @@ class Stage2(Study):
             if searches := sum(map(len, places.values())):
                 probe = self.on_images and part == "primary"
                 plan = Plan(task=task, runs=runs, seeds=places, probe=probe, threads=needs.threads)
-                yield (
-                    batch[0],
-                    Job(
-                        plan.model_dump(),
-                        after=(f"primary-{batch[0]}",) * (self.on_images and part == "others"),
-                        inputs=tuple(str(self.cache / name) for name in needs.inputs),
-                        minutes=10 + searches * config.trials * needs.trial_seconds / 60,
-                        megabytes=needs.megabytes,
-                        gpu=config.device == "cuda",
-                    ),
+                job = Job(
+                    plan.model_dump(),
+                    after=(f"primary-{batch[0]}",) * (self.on_images and part == "others"),
+                    inputs=tuple(str(self.cache / name) for name in needs.inputs),
+                    minutes=10 + searches * config.trials * needs.trial_seconds / 60,
+                    megabytes=needs.megabytes,
+                    gpu=config.device == "cuda",
                 )
+                yield batch[0], job
