@@ -23,6 +23,7 @@ TASKS = {
     "images": "optverify.tasks.images.task:ImageTask",
     "landscapes": "optverify.tasks.landscapes.task:LandscapeTask",
     "stream": "optverify.tasks.streams.task:StreamTask",
+    "tracking": "optverify.tasks.tracking.task:TrackingTask",
 }
 
 
