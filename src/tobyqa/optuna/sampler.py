@@ -19,7 +19,7 @@ from tobyqa.optuna.distributions import start_value, to_parameter, value_at
 from tobyqa.optuna.follower import Follower, Settings
 from tobyqa.optuna.times import TimeOf
 from tobyqa.rules.base import Rules
-from tobyqa.rules.registry import rules_class
+from tobyqa.rules.registry import goal_option, rules_class
 from tobyqa.summary import Summary
 
 MOST_CLASHES = 5
@@ -37,7 +37,7 @@ class TobyqaSampler(BaseSampler):
     time: gives a finished trial's time, as a number or a datetime; by default, its number.
     constraints_func: gives a finished trial's constraints, as in Optuna's own samplers.
     assume: for a parameter that was added to the objective, the value that earlier trials used.
-    rules, options: as in `Optimizer`.
+    goal, rules, options: as in `Optimizer`.
     """
 
     def __init__(
@@ -45,6 +45,7 @@ class TobyqaSampler(BaseSampler):
         seed: int | None = 0,
         budget: int = 30,
         *,
+        goal: str = "final",
         time: TimeOf | None = None,
         constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None,
         assume: Mapping[str, Any] | None = None,
@@ -53,6 +54,7 @@ class TobyqaSampler(BaseSampler):
     ) -> None:
         seed = None if seed is None else whole_number("seed", seed, least=0)
         entropy: Any = np.random.SeedSequence(seed).entropy
+        options |= goal_option(goal, rules)
         kind, budget = rules_class(rules, options), whole_number("budget", budget, least=1)
         self._settings = Settings(kind, options, budget, entropy, time, dict(assume or {}))
         self._constraints_func = constraints_func

@@ -139,3 +139,78 @@ AXIS_SLACK = 1.2  # axes whose log curvature is this near the mean are left alon
 MOST_STRETCH = 1e7
 OUTLIER_REFITS = 3
 SLOPE_ERROR_FACTOR = 1.5  # what the series misses is not independent of time, as it assumes
+
+# --- Tracking: what is kept, and time. A step is the usual gap between two trials.
+KEPT_ROWS, KEPT_PER_COORDINATE, DROPPED_TOGETHER = 100, 8, 8
+OLDEST = 3000  # trials
+PACE_MEMORY = 50  # trials over which the usual gap is averaged
+LONGEST_PAUSE = 30.0  # steps
+REGION = 0.1  # along each axis
+OPTION_SPACING = 0.5
+
+# --- Tracking: values. Their unit is the median excess of the regions over the best one.
+SCALE_ROWS = 8  # the fewest that set it
+TRACK_HUGE_GAP = 100.0
+TALL, TALL_DOUBT = 3.0, 0.5  # above this a value is bent down, and this share of the rest is noise
+RESCALED = 2.5  # a change in the unit's logarithm after which the fit starts afresh
+
+# --- Tracking: the basin
+DEPTHS, DEPTH_SD = np.array([0.3, 0.15, 0.4, 0.2]), 1.2
+CONE_TIP, WELL_SHARPNESS = 0.1, np.array([1.5, 6.0])
+CENTRE_SD, WIDTH_SD = 0.25, 0.35
+DAMPING, BASIN_STEPS = 0.8, np.array([0.25, 0.4, 1.0])  # the longest: centre, metric, log depth
+
+# --- Tracking: all else in the model. Priors are log-normal, as (median, log-sd).
+TRACK_PRIORS = {
+    "lasting": (0.01, 2.0),
+    "regime": (0.005, 2.0),
+    "changing": (0.005, 2.0),
+    "cycling": (0.003, 2.0),
+    "far": (0.03, 1.5),
+    "slope": (0.005, 2.0),
+    "tilting": (0.002, 2.0),
+    "curves": (0.01, 2.0),
+    "fading": (0.08, 1.2),
+    "level_walk": (0.001, 1.5),
+    "level_change": (0.0005, 1.5),
+    "level_cycle": (0.003, 2.5),
+    "centre_walk": (0.002, 2.0),
+    "centre_glide": (0.01, 2.0),
+    "centre_cycle": (0.015, 2.0),
+    "turn": (0.1, 1.0),
+    "noise": (0.003, 1.5),
+    "rough": (0.001, 1.5),
+    "change_time": (25.0, 0.8),  # steps
+    "glide_time": (25.0, 0.8),
+}
+BASINLESS_PRIORS = {"lasting": (0.3, 1.5), "slope": (0.3, 1.5), "curves": (0.05, 2.0)}
+TRACK_RELEVANCE = (25.0, 1.0)  # the median is shared out among the coordinates
+FAR_SHARPNESS, FAR_FLOOR = 20.0, 2.0  # what is far from the basin is never taken for settled
+QUICKEST = 2.5  # how far a log time scale may fall below its median
+WALK_TIME, CYCLE_TIME = 150.0, 3000.0  # steps
+HARMONICS = np.array([0.9, 0.07, 0.03])
+TRACK_STEP, TRACK_FARTHEST, TRACK_JITTER = 1.0, 10.0, 1e-8
+TRACK_ERROR_FACTOR = 1.3
+
+# --- Tracking: rival beliefs. Costs are negative log prior probabilities.
+SETTLING = 15  # trials before a jump or a cycle is looked for
+SURPRISE, SUSPICION = 3.0, 4  # standard errors; steps for which a jump there is tried again
+JUMP_COST, NEW_REGIME_COST, LEVEL_COST, OUTLIER_COST, CYCLE_COST = 3.5, 1.0, 3.0, 4.0, 5.0
+MOVE_DOUBT = 0.12  # the relative error of the basin's heights, in the search for a new centre
+RIVAL_STEPS, FRESH_STEPS = 1, 3
+CHALLENGE_EVERY, RAREST_CHALLENGE = 6, 5
+FEWEST_CYCLES, MOST_CYCLES, SHORTEST_PERIOD, CYCLE_REACH = 1.2, 20.0, 5.0, 80.0
+CYCLE_SWING, CYCLE_HINT = 0.12, 0.0
+RESTARTS = True
+
+# --- Tracking: the choice of a point
+TRACK_DESIGN = 2  # spread-out trials beside one for each parameter
+NEAR_HORIZON, FAR_HORIZON, FIRST_PATIENCE = 16.0, 20.0, 1.0
+PROBE_STEP, DOUBT_SHARE, BOLDNESS = 0.15, 0.5, 2.0
+EDGE_DOUBT = 2.0
+NEAR_RADII = np.geomspace(0.004, 0.4, 40)[:, None]
+ROUNDS = 1
+BREACH_COST, TRACK_RISK_FROM = 1.5, 0.1
+FIRST_SCOUT, SCOUT_EVERY, SCOUT_DRAWS = 90, 30, 100
+STALE_AFTER, SCOUT_BOLDNESS = 600.0, 6.0
+UNIT_MEMORY, UNIT_SLACK = 200.0, 30.0
