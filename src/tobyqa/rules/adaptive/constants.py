@@ -170,18 +170,18 @@ TRACK_PRIORS = {
     "slope": (0.005, 2.0),
     "tilting": (0.002, 2.0),
     "curves": (0.01, 2.0),
-    "fading": (0.08, 1.2),
+    "fading": (0.08, 1.0),
     "level_walk": (0.001, 1.5),
     "level_change": (0.0005, 1.5),
     "level_cycle": (0.003, 2.5),
-    "centre_walk": (0.002, 2.0),
-    "centre_glide": (0.01, 2.0),
+    "centre_walk": (0.004, 1.5),
+    "centre_glide": (0.02, 1.5),
     "centre_cycle": (0.015, 2.0),
     "turn": (0.1, 1.0),
     "noise": (0.003, 1.5),
     "rough": (0.001, 1.5),
-    "change_time": (25.0, 0.8),  # steps
-    "glide_time": (25.0, 0.8),
+    "change_time": (20.0, 0.7),  # steps
+    "glide_time": (12.0, 0.7),
 }
 BASINLESS_PRIORS = {"lasting": (0.3, 1.5), "slope": (0.3, 1.5), "curves": (0.05, 2.0)}
 TRACK_RELEVANCE = (25.0, 1.0)  # the median is shared out among the coordinates
@@ -206,11 +206,12 @@ RESTARTS = True
 # --- Tracking: the choice of a point
 TRACK_DESIGN = 2  # spread-out trials beside one for each parameter
 NEAR_HORIZON, FAR_HORIZON, FIRST_PATIENCE = 16.0, 20.0, 1.0
-PROBE_STEP, DOUBT_SHARE, BOLDNESS = 0.15, 0.5, 2.0
+PROBE_STEP, DOUBT_SHARE, BOLDNESS = 0.15, 0.5, 1.4
 EDGE_DOUBT = 2.0
 NEAR_RADII = np.geomspace(0.004, 0.4, 40)[:, None]
 ROUNDS = 1
 BREACH_COST, TRACK_RISK_FROM = 1.5, 0.1
 FIRST_SCOUT, SCOUT_EVERY, SCOUT_DRAWS = 90, 30, 100
-STALE_AFTER, SCOUT_BOLDNESS = 600.0, 6.0
+STALE_AFTER, SCOUT_BOLDNESS = 100.0, 10.0
+INNER, FAR_PROBES, FAR_WORTH = 0.1, 6, 2.0
 UNIT_MEMORY, UNIT_SLACK = 200.0, 30.0

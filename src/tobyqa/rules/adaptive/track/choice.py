@@ -69,7 +69,9 @@ class Outlook:
         leaders, cube, noise = self.leaders(), self._cube, self.objective.noise
         best = self._polished(leaders[0], c.NEAR_RADII[::2])
         steps = c.PROBE_STEP * np.eye(cube.size)[~cube.is_option]
-        anchors = np.vstack([best, best + steps, best - steps]).clip(0, 1)
+        anchors = np.vstack([best, best + steps, best - steps, self._inner(c.FAR_PROBES)]).clip(
+            0, 1
+        )
         # Failed points count as awaited, or their uncertainty would go on attracting trials.
         unsure = cube.snap(np.vstack([self._fits.failed.points[-c.SHORT_RUN :], pending]))
         joint = Joint(self.objective, anchors, unsure[-c.MOST_AWAITED :])
@@ -78,6 +80,7 @@ class Outlook:
         doubts = np.sqrt(np.maximum(variances + variances[0] - 2 * shared[:, 0], 0))
         # Along a parabola, a change b in the gap to a probe is worth b² / 4 over that gap.
         worths = c.NEAR_HORIZON / 8 / (np.abs(costs - costs[0]) + c.DOUBT_SHARE * doubts + 1e-6)
+        worths[-c.FAR_PROBES :] = c.FAR_WORTH / (np.abs(costs - costs[0])[-c.FAR_PROBES :] + 0.5)
 
         def score(points: Array) -> Array:
             means, variances, shared = joint(points)
@@ -102,11 +105,14 @@ class Outlook:
 
     def scout(self, rows: Rows) -> Array:
         """A point in a region that has long had no trial, and that did not seem too bad."""
-        points = self._cube.snap(self._rng.random((c.SCOUT_DRAWS, self._cube.size)))
+        points = self._inner(c.SCOUT_DRAWS)
         ages = rows.numbers.max() - rows.numbers
-        known = (crowding(points, rows.points) ** 0.25 * np.exp(-ages / c.STALE_AFTER)).max(axis=1)
+        known = (crowding(points, rows.points) ** 0.25 / (1 + ages / c.STALE_AFTER)).max(axis=1)
         found: Array = points[(self.costs(points) + c.SCOUT_BOLDNESS * known).round(8).argmin()]
         return found
+
+    def _inner(self, count: int) -> Array:
+        return self._cube.snap(self._rng.uniform(c.INNER, 1 - c.INNER, (count, self._cube.size)))
 
     def _about(self, point: Array, radii: Array) -> Array:
         moves = self._rng.standard_normal((len(radii), len(point))) * radii / np.sqrt(len(point))
