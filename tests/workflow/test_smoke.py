@@ -88,7 +88,7 @@ def test_editing_the_report_redraws_it_and_nothing_else(smoke):
 def test_if_the_mechanism_fails_there_is_no_benchmark_and_the_report_says_why(smoke):
     before = smoke.trainings()
     smoke.edit("tobyqa/rules/trust_region.py", "(gain + drifted) /", "(gain - drifted) /")
-    assert "rule search_" not in smoke.run()
+    assert "rule search_" not in smoke.run(config=["studies=[stage1,stage2]"])
     claims = {c["id"]: c for c in json.loads((smoke.out / "claims.json").read_bytes())}
     assert claims["proposal-beats-random"]["verdict"] == "not run"
     assert "ratio-corrected is refuted" in claims["proposal-beats-random"]["evidence"]

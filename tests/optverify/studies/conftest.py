@@ -6,12 +6,14 @@ import pytest
 
 from optverify.config.resolve import resolve
 from optverify.storage import fingerprint
+from optverify.storage.syntax import read_source
 from optverify.studies import chain
 from optverify.studies.stage2.study import Stage2
 from optverify.tasks.images.data.dataset import save_dataset
 from optverify.tasks.images.data.sources import read_digits
 
 PRESETS = Path(__file__).parents[3] / "config" / "presets"
+SOURCES = {}
 TINY = {"trials": 6, "checkpoints": [3], "methods": ["random", "start"], "monotone_methods": []}
 
 
@@ -46,12 +48,19 @@ def carry_out():
     return carry_out
 
 
+def read_ours_once(path, within):
+    if path not in SOURCES or not path.is_relative_to(fingerprint.SOURCE_ROOT):
+        SOURCES[path] = read_source(path, within)
+    return SOURCES[path]
+
+
 @pytest.fixture
 def write(tmp_path, monkeypatch):
     """Saves files in the working folder, and forgets their old code as a new process would."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(fingerprint, "read_source", read_ours_once)
 
     def write(files):
         for name, text in files.items():

@@ -55,6 +55,16 @@ def test_the_manuals_rival_is_benchmarked_tuned_and_reported(configure, carry_ou
     assert len(grid) == 4 and best == f'{{"step": {step}}}'
 
 
+@pytest.mark.parametrize("compare", [[], [{"method": "mine", "against": ["random"]}]])
+def test_a_rival_is_tested_with_no_method_of_ours_in_the_run(configure, carry_out, compare):
+    rivals = {"mine": "my_rival:Climber"}
+    study = configure(rivals=rivals, methods=["random"], scenarios=["monotone"], compare=compare)
+    (test,) = carry_out(study).table("tests").itertuples()
+    assert (test.method, test.baseline, test.measure) == ("mine", "random", "test_accuracy")
+    judged = [claim.id for claim in section(study).claims if claim.verdict != "not run"]
+    assert judged == ["mine-beats-random"] * len(compare)
+
+
 def test_text_settings_get_their_types(write, configure):
     signature = "start, budget, seed, tag='a', name: str | None = None, **rest"
     write({"odd.py": f"{SUBCLASS}def __init__(self, {signature}): self.got = tag, name, rest"})
