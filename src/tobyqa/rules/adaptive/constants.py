@@ -17,8 +17,9 @@ PHASE_GROWTH = 1.3  # a phase lasts until the run is this many times as long as 
 BOX_RADII = 3.0  # the least half-width of a box that stands in for missing bounds
 
 # --- Repeats
-REPEATS_KEPT = 8
-REPLICATES_FROM = 30  # a point is evaluated up to once more for each so many trials of the run
+REPEATS_KEPT, QUICK_KEPT = 8, 40
+STRIKING = 8.0  # in a long run, repeats fall this far short of the noise's variance by no chance
+REPLICATE_EVERY = 30  # a point may be evaluated once more for each so many trials of a long run
 ROUNDING = 1e-13  # relative
 
 # --- Measuring the answer. Factors on errors were set by coverage on the tuning problems.

@@ -54,15 +54,15 @@ def test_the_scatter_of_repeats_estimates_the_noise():
 
 
 def test_replicates_share_a_row_without_their_outlier():
-    places = [*np.linspace(0, 0.9, 100), 1, 1, 1, 1]
-    record = record_of(places, [0] * 100 + [1.0, 1.2, -50, 1.1])
+    places = [*np.linspace(0, 0.9, 200), 1, 1, 1, 1]
+    record = record_of(places, [0] * 200 + [1.0, 1.2, -50, 1.1])
     rows = Rows(record, Cube(DOMAIN))
-    for index in range(104):
+    for index in range(204):
         rows.add(index, 0.0, 0.1)
     table = rows.table()
-    assert len(rows) == 101 and table.has_outliers
+    assert len(rows) == 201 and table.has_outliers
     assert (table.values[-1], table.weights[-1]) == pytest.approx((1.1, 3))
-    assert table.times[-1] == pytest.approx(np.mean([100, 101, 103]))
+    assert table.times[-1] == pytest.approx(np.mean([200, 201, 203]))
 
 
 def test_a_flood_of_results_is_fitted_in_bounded_size_and_keeps_the_best():
