@@ -5,14 +5,13 @@ preset: cpu
 task: landscapes
 seeds: 0..95  # four for each of the 24 problems
 methods: [tobyqa, random, quadratic-dfo, optuna-tpe, optuna-gp, gp-bo, gp-time]
-seeds_per_job: 3
+seeds_per_job: 12
 subsets:
   - {scenarios: [windows, wandering, saturating, falling, uneven, moving], seeds: 24}
   - {scenarios: [large], seeds: 6}
   - {methods: [optuna-gp], scenarios: [linear], seeds: 72}
-  - {methods: [gp-bo, gp-time], seeds: 48}
-  - {methods: [gp-bo], scenarios: [linear, jumps], seeds: 24}
-  - {methods: [gp-time], scenarios: [jumps, none, large], seeds: 0}
+  - {methods: [gp-bo, gp-time], seeds: 24}
+  - {methods: [gp-time], scenarios: [none], seeds: 0}
   - methods: [gp-bo, gp-time]
-    scenarios: [windows, wandering, saturating, falling, uneven, moving]
+    scenarios: [jumps, large, windows, wandering, saturating, falling, uneven, moving]
     seeds: 0
