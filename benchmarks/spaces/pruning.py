@@ -24,7 +24,7 @@ from optverify.storage.tables import write_table
 from tobyqa.optuna import TobyqaPruner, TobyqaSampler
 
 TUNING, HELD_OUT = ("wine",), ("digits", "breast_cancer", "diabetes")
-TRIALS = 40
+TRIALS, FIRST_SEED = 40, 10  # earlier seeds were looked at while the inference was designed
 DRIFTS = ("none", "rising", "falling", "jumps")
 PRUNERS = {
     "none": optuna.pruners.NopPruner,
@@ -33,10 +33,9 @@ PRUNERS = {
     "successive halving": optuna.pruners.SuccessiveHalvingPruner,
     "hyperband": partial(optuna.pruners.HyperbandPruner, 1, EPOCHS),
 }
-METHODS = [*product(["tobyqa"], PRUNERS), *product(["tpe"], ["tobyqa", "median"])]
 
 
-def run(table: Table, drift: str, seed: int, sampler: str, pruner: str) -> dict[str, Any]:
+def run(table: Table, drift: str, seed: int, pruner: str) -> dict[str, Any]:
     rng = np.random.default_rng(0)
     best = table.measured[..., -1].mean(axis=1).min()
     gap = np.median([_final(table, random_params(AXES, rng)) for _ in range(200)]) - best
@@ -57,13 +56,13 @@ def run(table: Table, drift: str, seed: int, sampler: str, pruner: str) -> dict[
     began = time.process_time()
     ours = TobyqaSampler(seed, TRIALS)
     study = optuna.create_study(
-        sampler=ours if sampler == "tobyqa" else optuna.samplers.TPESampler(seed=seed),
+        sampler=ours,
         pruner=PRUNERS[pruner](),
         study_name=str(seed),  # from which Hyperband draws its brackets
     )
     study.optimize(objective, n_trials=TRIALS)
     seconds = time.process_time() - began
-    summary = ours.summary(study)  # so that no pruner is judged by a misled `best_trial`
+    summary = ours.summary(study)
     regret = (_final(table, params_of(AXES, optuna.trial.FixedTrial(summary.params))) - best) / gap
     pruned = np.array([trial.state == optuna.trial.TrialState.PRUNED for trial in study.trials])
     return {
@@ -92,11 +91,12 @@ def main() -> None:
     rows = []
     for data in TUNING if chosen.tuning else HELD_OUT:
         table = measured_table(learning_curves, AXES, (data,), chosen.cache)
-        for drift, (sampler, pruner), seed in product(DRIFTS, METHODS, range(chosen.seeds)):
-            names = {"data": data, "drift": drift, "sampler": sampler, "pruner": pruner}
-            rows.append(names | {"seed": seed} | run(table, drift, seed, sampler, pruner))
+        seeds = range(FIRST_SEED, FIRST_SEED + chosen.seeds)
+        for drift, pruner, seed in product(DRIFTS, PRUNERS, seeds):
+            names = {"data": data, "drift": drift, "pruner": pruner, "seed": seed}
+            rows.append(names | run(table, drift, seed, pruner))
     runs = pd.DataFrame(rows)
-    groups = runs.drop(columns=["data", "seed"]).groupby(["drift", "sampler", "pruner"], sort=False)
+    groups = runs.drop(columns=["data", "seed"]).groupby(["drift", "pruner"], sort=False)
     summary = groups.mean().assign(regret_error=groups.regret.sem()).reset_index()
     problems = "tuning" if chosen.tuning else "held-out"
     write_provenance(chosen.out, ["benchmarks.spaces.pruning"], problems=problems)

@@ -10,7 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from tobyqa.optuna.attributes import Proposal, constraints_of, proposal_text, stored_proposal
 from tobyqa.optuna.layout import Layout
-from tobyqa.optuna.reports import Reports
+from tobyqa.optuna.reports import Inferred, Reports
 from tobyqa.optuna.structure import infer_structure
 from tobyqa.optuna.times import TimeOf, Times
 from tobyqa.rules.base import Rules
@@ -184,18 +184,18 @@ class Follower:
         """Its reports must have been noted."""
         search, number = self.search, trial.number
         assert search and self.layout and self.reports
-        value, error = math.nan, 0.0
+        value, error, hope = Inferred(math.nan)
         if trial.state == TrialState.COMPLETE and trial.value is not None:
             value = trial.value
         elif trial.state == TrialState.PRUNED and trial.intermediate_values:
-            value, error = self.reports.final_value(trial)
+            value, error, hope = self.reports.final_value(trial)
             if self._inferred_from is None:
                 self._inferred_from = len(self.reports.completed)
         if self.layout.is_outdated(trial):
             search.pending[number] = replace(search.pending[number], eligible=False)
-            error = math.hypot(error, self._spread)
+            error, hope = math.hypot(error, self._spread), math.hypot(hope, self._spread)
         self.errors[number] = error
-        search.close(number, value, self.times.finished[number], constraints_of(trial), error)
+        search.close(number, value, self.times.finished[number], constraints_of(trial), hope)
 
 
 def _spread(trials: Sequence[FrozenTrial]) -> float:

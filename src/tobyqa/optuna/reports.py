@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from optuna.trial import FrozenTrial, TrialState
@@ -16,6 +17,7 @@ from tobyqa.summary import Summary
 NEIGHBOURS = 40  # the completed trials nearest in time, which keeps the cost flat
 LIKELY, UNLIKELY, RARE = 0.5, 0.1, 0.01  # prior chances of the terms
 EXACT, CONVINCING = 1e-4, 4  # an error so small, from so many completed trials, is none
+RANK_KEPT = 0.75  # a trial behind all others ends at best at their upper quartile
 CURVATURE = 0.5  # the variance grows by this share for each spread beyond the completed reports
 
 
@@ -31,6 +33,14 @@ class Curve:
 
     def at(self, step: float) -> float:
         return float(np.interp(step, self.steps, self.reports))
+
+
+class Inferred(NamedTuple):
+    """A final value, NaN if nothing tells it, and its standard error."""
+
+    value: float
+    error: float = 0.0
+    hope: float = 0.0  # the error on the better side alone, which is what draws a search
 
 
 class Reports:
@@ -58,22 +68,23 @@ class Reports:
         elif trial.state == TrialState.PRUNED:
             self._earliest = min(self._earliest, steps[-1])
 
-    def final_value(self, trial: FrozenTrial) -> tuple[float, float]:
-        """What a pruned trial would have ended at, and its standard error; NaN if nothing tells."""
+    def final_value(self, trial: FrozenTrial) -> Inferred:
+        """What a pruned trial would have ended at."""
         curve = self.curves.get(trial.number)
         if curve is None or curve.steps[-1] != trial.last_step:
-            return math.nan, 0.0
+            return Inferred(math.nan)
         step, report = curve.steps[-1], curve.reports[-1]
         others = self._credible_near(curve.time, step)
         if len(others) < 2:
-            return math.nan, 0.0
+            return Inferred(math.nan)
         finals = np.array([each.final for each in others])
         (change,), (error,) = self._change(others, finals, [curve], step, self._earliest)
         reports = np.array([each.at(step) for each in others])
         beyond = max(report - reports.max(), reports.min() - report, 0) / (reports.std() or np.inf)
         if len(others) >= CONVINCING and error < EXACT * finals.std():
-            error = 0.0  # as when it was pruned at its last step: it may be the answer
-        return float(report + change), float(error * math.sqrt(1 + CURVATURE * beyond))
+            return Inferred(float(report + change))  # as at its last step: it may be the answer
+        error *= math.sqrt(1 + CURVATURE * beyond)
+        return self._held_back(float(report + change), float(error), curve, others)
 
     def levels(self, first: float, step: float, times: Array) -> tuple[Array, float]:
         """The drift of the reports at `step` at these times, and the standard error of its rate.
@@ -92,6 +103,25 @@ class Reports:
             later = np.array([each.at(step) for each in others])
             levels += np.interp(times, ends, self._change(others, later, twins, first, first)[0])
         return levels, error
+
+    def _held_back(self, value: float, error: float, curve: Curve, others: list[Curve]) -> Inferred:
+        """A trial that was behind most completed ones, drift apart, is taken to end behind too.
+
+        A few curves can suggest that a bad start ends well. The search would then go where every
+        trial is pruned, and no result would ever correct it.
+        """
+        step, sign = curve.steps[-1], self._sign
+        rows = [(each.at(step), each.reports[-1], each.final, each.time) for each in others]
+        reports, lasts, finals, times = np.array(rows).T
+        levels = self._levels(self._earliest, np.append(times, curve.time))[0]
+        since = levels[-1] - levels[:-1]
+        behind = np.mean(sign * (reports + since) < sign * curve.reports[-1])
+        if behind < 0.5:
+            return Inferred(value, error, error)
+        unit = finals.std() / lasts.std() if lasts.std() else 1.0  # 1 unless the metrics differ
+        losses = sign * (finals + unit * since)
+        loss = max(sign * value, float(np.quantile(losses, RANK_KEPT * behind)))
+        return Inferred(sign * loss, error, min(error, float(loss - losses.min()) / 2) or error)
 
     def _credible_near(self, time: float, step: float) -> list[Curve]:
         curves = sorted(self.completed, key=lambda each: abs(each.time - time))[:NEIGHBOURS]

@@ -68,6 +68,27 @@ def test_a_trial_pruned_before_any_completed_is_inferred_later():
     assert study.sampler.summary(study).trials[0].value == pytest.approx(0.05, abs=0.01)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_bad_start_is_not_taken_to_promise_a_good_end(sign):
+    """Among the first trials it does, but far beyond them training diverges."""
+
+    def final(rate):
+        return 1 - rate + 0.02 * math.sin(60 * rate) if rate < 0.5 else 5.0
+
+    def objective(trial):
+        rate = trial.suggest_float("rate", 0, 1)
+        trial.report(sign * (2 + rate), 0)
+        if rate >= 0.5:
+            raise optuna.TrialPruned
+        trial.report(sign * final(rate), 1)
+        return sign * final(rate)
+
+    study = run(objective, sign=sign, trials=25)
+    summary = study.sampler.summary(study)
+    assert final(summary.params["rate"]) < 0.7 and len(pruned(study)) <= 12
+    assert min(sign * trial.value for trial in summary.trials if not trial.failed) > 0.45
+
+
 def test_a_study_with_pruned_trials_resumes_exactly():
     whole, broken = (run(training(steps=3), pruner=TobyqaPruner(), trials=n) for n in (20, 11))
     broken.sampler, broken.pruner = TobyqaSampler(), pickle.loads(pickle.dumps(broken.pruner))
@@ -113,7 +134,7 @@ def test_inferred_values_are_near_the_truth_and_within_their_errors(report):
         study = run(objective, optuna.samplers.RandomSampler(seed), trials=25)
         with TobyqaSampler().following(study) as follower:
             for number in pruned(study):
-                value, error = follower.reports.final_value(study.trials[number])
+                value, error, _ = follower.reports.final_value(study.trials[number])
                 misses.append(abs(value - finals[number]))
                 errors.append(error)
     assert np.mean(np.array(misses) <= 1.96 * np.array(errors) + 1e-5) >= 0.9
