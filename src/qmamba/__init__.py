@@ -18,7 +18,7 @@ _MODULES = {
     "save": "storage",
     "train": "training",
 }
-_EXTRA = {"cocoex", "numba", "safetensors", "torch"}
+_EXTRA = {"cocoex", "llvmlite", "numba", "safetensors", "torch"}
 
 
 def __getattr__(name: str) -> Any:

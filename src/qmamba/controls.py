@@ -43,10 +43,10 @@ class _Candidates(Policy):
 
 
 def _losses(candidates: _Candidates, experience: Experience) -> Iterator[Tensor]:
-    # Not standardised, so that each problem weighs as it does in the mean Perf.
-    perf = experience.rewards.sum(axis=1)
-    lead = torch.from_numpy(experience.batch.centred(perf))
-    outputs = candidates.offset.expand(len(perf), -1, -1)
+    # Not standardised, so that each problem weighs as it does in the mean return.
+    returns = experience.rewards.sum(axis=1)
+    lead = torch.from_numpy(experience.batch.centred(returns))
+    outputs = candidates.offset.expand(len(returns), -1, -1)
     yield -(lead * candidates.log_probability(outputs, experience.actions[:, 0])).mean()
 
 
@@ -59,7 +59,7 @@ def tune_constant(
     checkpoints: int,
     seed: int,
 ) -> Training:
-    """Maximises the mean Perf by an evolution strategy: mirrored candidates, common seeds."""
+    """Maximises the mean return by an evolution strategy: mirrored candidates, common seeds."""
     search = Trainer(_Candidates, _losses, learning_rate=0, persistence=inf)(
         algorithm,
         problems,

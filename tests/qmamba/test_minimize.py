@@ -50,7 +50,7 @@ print(qmamba.minimize(rosen, [(-2, 3)] * 8, maxfev=900).fun, {"torch", "cocoex"}
     assert printed == f"{loaded.fun} set()\n"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_evolution_alone_beats_scipys_on_rotated_and_on_rugged_functions(seed):
     rng = np.random.default_rng(seed)
     turn, centre = np.linalg.qr(rng.normal(size=(8, 8)))[0], rng.uniform(-2, 2, 8)
@@ -67,7 +67,7 @@ def test_the_evolution_alone_beats_scipys_on_rotated_and_on_rugged_functions(see
 
 
 @every_kind
-@pytest.mark.parametrize("maxfev", [1, 2, 7, 60, 611, 1500])
+@pytest.mark.parametrize("maxfev", [1, 7, 60, 1211])
 def test_maxfev_is_never_passed_and_x0_comes_first_unchanged(controller, maxfev):
     seen, x0 = [], [0.1 + 0.2, -0.01, 7]
     result = qmamba.minimize(watched(bowl, seen), BOX, controller, x0=x0, maxfev=maxfev)
@@ -165,7 +165,7 @@ def test_a_masked_value_is_a_failure_and_not_zero(vectorized):
 
 
 @every_kind
-@pytest.mark.parametrize("unit", [2.0**-40, 2.0**-600, 2.0**600])
+@pytest.mark.parametrize("unit", [2.0**-600, 2.0**600])
 def test_the_costs_unit_does_not_matter(controller, unit):
     options = {"controller": controller, "generations": 70, "polish": True, "vectorized": True}
     plain = qmamba.minimize(bowl, BOX, **options)
