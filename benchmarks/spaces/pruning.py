@@ -24,7 +24,7 @@ from optverify.storage.tables import write_table
 from tobyqa.optuna import TobyqaPruner, TobyqaSampler
 
 TUNING, HELD_OUT = ("wine",), ("digits", "breast_cancer", "diabetes")
-TRIALS, FIRST_SEED = 40, 10  # earlier seeds were looked at while the inference was designed
+TRIALS, FIRST_SEED = 40, 20  # earlier seeds were looked at while the inference was designed
 DRIFTS = ("none", "rising", "falling", "jumps")
 PRUNERS = {
     "none": optuna.pruners.NopPruner,

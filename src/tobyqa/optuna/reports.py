@@ -10,13 +10,13 @@ from optuna.trial import FrozenTrial, TrialState
 
 from tobyqa.arrays import Array
 from tobyqa.optuna.regression import Term, regress
-from tobyqa.outliers import credible
 from tobyqa.search import Pending, Plan, Search
 from tobyqa.summary import Summary
 
 NEIGHBOURS = 40  # the completed trials nearest in time, which keeps the cost flat
 LIKELY, UNLIKELY, RARE = 0.5, 0.1, 0.01  # prior chances of the terms
 EXACT, CONVINCING = 1e-4, 4  # an error so small, from so many completed trials, is none
+HUGE = 1000  # a value so many times farther from the best than most is a penalty, or diverged
 RANK_KEPT = 0.75  # a trial behind all others ends at best at their upper quartile
 CURVATURE = 0.5  # the variance grows by this share for each spread beyond the completed reports
 
@@ -80,7 +80,8 @@ class Reports:
         finals = np.array([each.final for each in others])
         (change,), (error,) = self._change(others, finals, [curve], step, self._earliest)
         reports = np.array([each.at(step) for each in others])
-        beyond = max(report - reports.max(), reports.min() - report, 0) / (reports.std() or np.inf)
+        beyond = max(report - reports.max(), reports.min() - report, 0)
+        beyond /= np.append(reports, report).std() or np.inf
         if len(others) >= CONVINCING and error < EXACT * finals.std():
             return Inferred(float(report + change))  # as at its last step: it may be the answer
         error *= math.sqrt(1 + CURVATURE * beyond)
@@ -125,8 +126,12 @@ class Reports:
 
     def _credible_near(self, time: float, step: float) -> list[Curve]:
         curves = sorted(self.completed, key=lambda each: abs(each.time - time))[:NEIGHBOURS]
-        values = np.array([(each.at(step), each.final) for each in curves]).reshape(-1, 2)
-        kept = np.logical_and(*(credible(self._sign * column, gap=100) for column in values.T))
+        if not curves:
+            return []
+        losses = self._sign * np.array([(each.at(step), each.final) for each in curves])
+        # Not by a gap above the best few, which may be repeats of one point.
+        best, most = np.quantile(losses, [0, 0.8], axis=0, method="lower")
+        kept = ((losses - best <= HUGE * (most - best)) | (most == best)).all(axis=1)
         return [curve for curve, keep in zip(curves, kept, strict=True) if keep]
 
     def _change(
@@ -142,7 +147,7 @@ class Reports:
         points = np.array([each.placed.point for each in curves])
         changes = later - reports[:count]
         spread = min(changes.std(), later.std()) or 1e-6 * (np.abs(reports).max() or 1)
-        slope = max(1.0, later.std() / (reports[:count].std() or np.inf))
+        slope = max(1.0, later.std() / (reports.std() or np.inf))
         distances = ((points[:, None] - points) ** 2).sum(axis=2)
         terms = [
             Term.line(reports - self._levels(first, times)[0], slope, LIKELY),

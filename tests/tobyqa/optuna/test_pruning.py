@@ -89,6 +89,19 @@ def test_a_bad_start_is_not_taken_to_promise_a_good_end(sign):
     assert min(sign * trial.value for trial in summary.trials if not trial.failed) > 0.45
 
 
+@pytest.mark.parametrize(
+    "reports", [[1.4, 1.4001, 1.5, 1.6, 1.65], [1.4, 1.4001, 1.4002, 1.4, 1.4]], ids=str
+)
+def test_first_reports_that_nearly_agree_give_no_wild_value(reports):
+    study = optuna.create_study(sampler=TobyqaSampler(), pruner=optuna.pruners.NopPruner())
+    for report, final in zip([*reports, 2.0], [0.26, 0.37, 0.17, 1.3, 1.6, None], strict=True):
+        (trial := study.ask()).suggest_float("a", 0, 1)
+        trial.report(report, 0)
+        study.tell(trial, final, None if final else TrialState.PRUNED)
+    summary = study.sampler.summary(study)
+    assert 0.5 < summary.trials[-1].value < 5 and summary.value_error < 5
+
+
 def test_a_study_with_pruned_trials_resumes_exactly():
     whole, broken = (run(training(steps=3), pruner=TobyqaPruner(), trials=n) for n in (20, 11))
     broken.sampler, broken.pruner = TobyqaSampler(), pickle.loads(pickle.dumps(broken.pruner))
