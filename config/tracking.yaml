@@ -5,7 +5,7 @@ preset: cpu
 task: tracking
 trials: 120
 checkpoints: []
-seeds: 0..39  # four for each of the 10 problems
+seeds: 0..19  # two for each of the 10 problems
 methods: [tobyqa-track, tobyqa, gp-space-time, wdbo]  # the last needs the extra `wdbo`
 seeds_per_job: 10
 subsets:

@@ -153,6 +153,7 @@ OPTION_SPACING = 0.5
 SCALE_ROWS = 8  # the fewest that set it
 TRACK_HUGE_GAP = 100.0
 TALL, TALL_DOUBT = 3.0, 0.5  # above this a value is bent down, and this share of the rest is noise
+UNIT_MEMORY, UNIT_SLACK = 200.0, 30.0  # trials over which it falls, and how far it may lag
 RESCALED = 2.5  # a change in the unit's logarithm after which the fit starts afresh
 
 # --- Tracking: the basin
@@ -191,6 +192,7 @@ QUICKEST = 2.5  # how far a log time scale may fall below its median
 WALK_TIME, CYCLE_TIME = 150.0, 3000.0  # steps
 HARMONICS = np.array([0.9, 0.07, 0.03])
 TRACK_STEP, TRACK_FARTHEST, TRACK_JITTER = 1.0, 10.0, 1e-8
+FREQUENCY_STEP = 0.03  # the longest, of its logarithm
 TRACK_ERROR_FACTOR = 1.3
 
 # --- Tracking: rival beliefs. Costs are negative log prior probabilities.
@@ -202,17 +204,17 @@ RIVAL_STEPS, FRESH_STEPS = 1, 3
 CHALLENGE_EVERY, RAREST_CHALLENGE = 6, 5
 FEWEST_CYCLES, MOST_CYCLES, SHORTEST_PERIOD, CYCLE_REACH = 1.2, 20.0, 5.0, 80.0
 CYCLE_SWING, CYCLE_HINT = 0.12, 0.0
-RESTARTS = True
 
 # --- Tracking: the choice of a point
 TRACK_DESIGN = 2  # spread-out trials beside one for each parameter
-NEAR_HORIZON, FAR_HORIZON, FIRST_PATIENCE = 16.0, 20.0, 1.0
-PROBE_STEP, DOUBT_SHARE, BOLDNESS = 0.15, 0.5, 1.4
-EDGE_DOUBT = 2.0
+NEAR_HORIZON, FAR_HORIZON = 16.0, 20.0  # trials that gain from a better slope, or a better basin
+FIRST_PATIENCE = 1.0  # by which both are longer at first, as a share
+PROBE_STEP = 0.15
+FAR_PROBES, FAR_WORTH = 6, 2.0  # random probes, which tell whether the basin has faded
+BOLDNESS = 1.4  # on the standard deviation of what a trial may show of its own point
+EDGE_DOUBT = 2.0  # log odds against a better basin in a corner
 NEAR_RADII = np.geomspace(0.004, 0.4, 40)[:, None]
-ROUNDS = 1
 BREACH_COST, TRACK_RISK_FROM = 1.5, 0.1
-FIRST_SCOUT, SCOUT_EVERY, SCOUT_DRAWS = 90, 30, 100
+FIRST_SCOUT, SCOUT_EVERY = 56, 30  # trials; a change far away gives no sign nearby
+SCOUT_DRAWS, INNER = 100, 0.1  # which keep this far from the bounds
 STALE_AFTER, SCOUT_BOLDNESS = 100.0, 10.0
-INNER, FAR_PROBES, FAR_WORTH = 0.1, 6, 2.0
-UNIT_MEMORY, UNIT_SLACK = 200.0, 30.0

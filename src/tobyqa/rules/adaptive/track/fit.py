@@ -16,6 +16,8 @@ from tobyqa.rules.adaptive.wide.events import absorb
 from tobyqa.rules.adaptive.wide.timeline import Drift
 from tobyqa.saddle import SaddleSystem
 
+SCALES = (k.CHANGE, k.BY_CHANGE), (k.GLIDE, k.BY_GLIDE), (k.CYCLE, k.BY_CYCLE)
+
 
 class Fit:
     def __init__(self, data: Data, belief: Belief) -> None:
@@ -56,6 +58,7 @@ class Fit:
         """The log probability of the values and of the belief, by Laplace's method."""
         labels = np.array(self.belief.regimes.labels)
         jumps, moves = len(labels) - 1, np.count_nonzero(np.diff(labels))
+        # A level that has jumped is likely to do so again, unless jumps have been moves.
         events = (
             c.JUMP_COST * jumps
             + c.NEW_REGIME_COST * len(set(labels))
@@ -86,6 +89,10 @@ class Fit:
         order = times.argsort(kind="stable")
         return Drift(float(slope), times[order], self.levels()[order] * data.unit)
 
+    def slope_error(self) -> float:
+        error = c.TRACK_ERROR_FACTOR * abs(self.inverse[-1, -1]) ** 0.5 * self.data.unit
+        return float(error / self.data.span) if self.data.span else np.inf
+
     def improved(self, learn: bool) -> Belief:
         """After a step for the basin and, if `learn`, one for the weights."""
         belief = self._reweighted() if learn else self.belief
@@ -102,9 +109,11 @@ class Fit:
         basin = Basin(old.log_depths + share * depths, old.metric + share * metric)
         return replace(belief, basin=basin, centres=belief.centres + share * moves)
 
-    def _reweighted(self) -> Belief:
-        """One Newton step on the restricted likelihood, with the average-information matrix."""
-        belief, multipliers, mix = self.belief, self.multipliers, self.covariance.mix
+    def score_and_information(self) -> tuple[Array, Array]:
+        """The restricted likelihood's gradient and its average-information matrix, by the log
+        weights and last the log frequency.
+        """
+        multipliers, mix = self.multipliers, self.covariance.mix
         count, scaled = len(multipliers), self.sites.scaled
         precision = self.inverse[:count, :count]
         # For each product K of two kernels, Kλ and tr(PK); then for each weight, likewise.
@@ -131,24 +140,25 @@ class Fit:
         terms = both[:, k.SPACES, k.TIMES] * mix[k.SPACES, k.TIMES]
         columns = np.column_stack([terms, scatter, *scales[:2], relevances, scales[2]])
         products, traces = columns[:-1], columns[-1]
-        score = (multipliers @ products - traces) / 2
-        information = products.T @ precision @ products / 2
+        return (multipliers @ products - traces) / 2, products.T @ precision @ products / 2
 
-        medians, log_sds = prior(scaled.shape[1], belief.basin)
-        departure = np.append(belief.log_weights - medians, 0.0)  # the frequency comes last
-        pull = 1 / (np.append(log_sds, 0.1) ** 2 + c.TAILS * departure**2)
+    def _reweighted(self) -> Belief:
+        """After one Newton step, which the extra diagonal keeps short far from the optimum."""
+        belief, (score, information) = self.belief, self.score_and_information()
+        medians, log_sds = prior(belief.centres.shape[1], belief.basin)
+        departure = np.append(belief.log_weights - medians, 0.0)
+        pull = 1 / (np.append(log_sds, 3 * c.FREQUENCY_STEP) ** 2 + c.TAILS * departure**2)
         information.flat[:: len(score) + 1] += np.abs(score) / 2 + pull
         step = np.linalg.solve(information, score - departure * pull)
         moved = (departure + step.clip(-c.TRACK_STEP, c.TRACK_STEP))[:-1]
         least = np.full(len(moved), -c.TRACK_FARTHEST)
         least[k.NAMES.index("far")] = -c.FAR_FLOOR
         least[[k.CHANGE_TIME, k.GLIDE_TIME]] = -c.QUICKEST
-        frequency = belief.frequency * float(np.exp(step[-1].clip(-0.03, 0.03)))
+        frequency = belief.frequency * float(
+            np.exp(step[-1].clip(-c.FREQUENCY_STEP, c.FREQUENCY_STEP))
+        )
         log_weights = medians + moved.clip(least, c.FARTHEST / 2)
         return replace(belief, log_weights=log_weights, frequency=frequency)
-
-
-SCALES = (k.CHANGE, k.BY_CHANGE), (k.GLIDE, k.BY_GLIDE), (k.CYCLE, k.BY_CYCLE)
 
 
 def refined(data: Data, belief: Belief, steps: int, learn: bool) -> Fit:

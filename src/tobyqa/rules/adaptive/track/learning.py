@@ -86,6 +86,7 @@ class Learner:
         used, huge = rows.numbers >= since, np.zeros(len(rows), bool)
         rows = rows[used]
         drift = _drift(rows, last)
+        # The unit falls slowly, since a run that does well sees nothing but good values.
         fading = 1 - max(1, c.KEPT_ROWS / 2 / len(rows)) ** 2 / c.UNIT_MEMORY
         data, huge[used] = scaled(rows, drift, last.unit * fading if last else 0.0)
         news = self._memory.count - self._last.count
@@ -102,10 +103,11 @@ class Learner:
         now = rows.steps.max()
         surprised = (np.abs(fit.surprises) > c.SURPRISE) & (rows.numbers >= self._last.count)
         suspect = belief.suspect if now - belief.suspect <= c.SUSPICION else -np.inf
-        if surprised.any() and suspect == -np.inf and count > c.SETTLING:
+        if is_new := bool(surprised.any() and suspect == -np.inf and count > c.SETTLING):
             suspect = rows.steps[surprised].min()
         latest = max(belief.regimes.starts, default=-np.inf)
-        fit = Fit(data, fit.improved(learn=suspect < now))
+        # The weights wait, or they would explain a jump away before it has been tried.
+        fit = Fit(data, fit.improved(learn=not is_new))
         for _ in range(min(news, c.MOST_UPDATES) - 1):
             fit = Fit(data, fit.improved(learn=True))
         recent = [latest] if now - latest <= c.SUSPICION + size else []
@@ -116,7 +118,7 @@ class Learner:
         if count % every < news and count > c.SETTLING:
             rivals = challenges.cycles(fit, self._memory.pace, self._rng)
             fit = challenges.strongest(fit, rivals, c.FRESH_STEPS, learn=True)
-        if (count + every // 2) % every < news and belief.basin and c.RESTARTS:
+        if (count + every // 2) % every < news and belief.basin:
             heights = (data.values - fit.levels())[-c.SETTLING :].round(9)
             rivals = challenges.other_basin(fit, rows.points[-c.SETTLING :][heights.argmin()])
             fit = challenges.strongest(fit, rivals, c.FRESH_STEPS, learn=True)

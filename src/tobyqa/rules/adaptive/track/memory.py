@@ -50,7 +50,7 @@ class Memory:
         size, self._is_option = len(is_option), is_option
         none, points, limits = np.empty(0), np.empty((0, size)), np.empty((0, 0))
         self.rows = Rows(none, none, none, none, none, np.empty(0, bool), points, limits)
-        self.capacity = max(c.KEPT_ROWS, c.KEPT_PER_COORDINATE * size)
+        self.capacity = max(c.KEPT_ROWS, min(c.KEPT_PER_COORDINATE * size, c.MOST_ROWS), 2 * size)
         self.names: list[str] = []  # of the constraints
         self.count = 0  # of all observations
         self.pace = 0.0  # the usual time between two of them

@@ -58,18 +58,14 @@ class Tracker(Rules):
             return Estimate(tried[best], rows.values[best], 0, np.inf, offsets, feasible=is_met)
         now, fit = memory.ahead(0), fits.objective
         outlook = Outlook(fits, now, self.cube, np.random.default_rng(0))
-        point, is_met = outlook.best(), True
         if fits.failure or memory.names:  # then only a point that was tried is known to be safe
             unfit |= np.isin(rows.numbers, fits.failed.numbers)
-            doubts = np.maximum(c.SURE - outlook.margins(tried), 0).max(axis=0, initial=0)
-            best = np.lexsort([outlook.costs(tried), doubts.round(6), breaches, unfit])[0]
-            point, is_met = tried[best], not breaches[best]
-        value, error = (float(part[0]) for part in outlook.objective.predict(point[None]))
-        drift, data = fit.drift(), fit.data
+            margins = outlook.margins(tried).min(axis=0, initial=c.SURE).round(6)
+            best = np.lexsort([outlook.costs(tried), -margins, breaches, unfit])[0]
+            point, is_met = tried[best], bool(not breaches[best] and margins[best] > -c.SURE)
+        else:
+            point, is_met = outlook.best(), True
+        model, drift = outlook.objective, fit.drift()
+        value, error = (float(part[0]) for part in model.predict(point[None]))
         offsets = drift.at(memory.latest_times) - drift.at(now.times)
-        slope_error = (
-            np.sqrt(abs(fit.inverse[-1, -1])) * data.unit / data.span if data.span else np.inf
-        )
-        return Estimate(
-            point.copy(), value, drift.slope, slope_error, offsets, error, is_met, outlook.objective
-        )
+        return Estimate(point, value, drift.slope, fit.slope_error(), offsets, error, is_met, model)
