@@ -132,13 +132,16 @@ def proposals(monkeypatch):
     return made
 
 
-@pytest.mark.parametrize("kind", ["adaptive", "trust-region", "cubic", "unbounded", "mixed"])
+@pytest.mark.parametrize(
+    "kind", ["adaptive", "trust-region", "cubic", "unbounded", "mixed", "track"]
+)
 def test_a_saved_state_spares_the_replay_and_goes_on_exactly(path, proposals, kind):
     space, rules = VectorSpace(np.zeros(2), [(-1, 1)] * 2, 1.0), kind
     if kind in ("cubic", "unbounded"):
         space = VectorSpace(np.zeros(2), None, 1.0)
-    if kind in ("unbounded", "mixed"):
+    if kind in ("unbounded", "mixed", "track"):
         rules = "adaptive"
+    options = {"rules": rules, "goal": "track" if kind == "track" else "final"}
     if kind == "mixed":
         space = {"x": Choice([(0, 0), (1, 0), (2, 1)]), "y": Float(0, 1, when={"x": (1, 0)})}
 
@@ -152,11 +155,11 @@ def test_a_saved_state_spares_the_replay_and_goes_on_exactly(path, proposals, ki
                 opt.tell(trial, value + 0.01 * number, constraints=limits)
         return opt
 
-    steps = 6 if kind == "mixed" else 30
-    unbroken = advance(Optimizer(space, 4 * steps, journal=None, rules=rules), 4 * steps)
+    steps = 6 if kind in ("mixed", "track") else 30
+    unbroken = advance(Optimizer(space, 4 * steps, journal=None, **options), 4 * steps)
     for session in range(4):
         proposals.clear()
-        with Optimizer(space, 4 * steps, journal=path, rules=rules) as opt:
+        with Optimizer(space, 4 * steps, journal=path, **options) as opt:
             assert len(proposals) <= 1
             if session:
                 assert opt.pending == [opt.ask()]

@@ -45,11 +45,15 @@ def scaled(rows: Rows, drift: Drift, least_unit: float) -> tuple[Data, Mask]:
     sample = np.sort(corrected[chosen])
     # A few values may agree by chance, so the lowest count as one.
     lowest = sample[min(2, len(sample) - 1)]
-    sample = sample[credible(np.where(sample < lowest, sample[0], sample), c.TRACK_HUGE_GAP)]
+    usual = credible(np.where(sample < lowest, sample[0], sample), c.TRACK_HUGE_GAP)
+    # Without noise the best values agree closely, so a unit that has settled has its say too.
+    settled = c.TRACK_HUGE_GAP * least_unit * (len(rows) > c.SCALE_ROWS)
+    sample = sample[usual | (sample - sample[0] < settled)]
+    highest = (corrected - sample[0]).max(initial=0.0, where=corrected - sample[0] < settled)
     excess = sample - sample[0]
     above = excess[excess > rounding]
     unit = float(above[len(above) // 2] if above.size else rounding or 1.0)
-    if unit < least_unit < c.UNIT_SLACK * unit:
+    if unit < least_unit < c.UNIT_SLACK * max(unit, highest):
         unit = least_unit
     heights = (corrected - sample[0]) / unit
     huge = heights > c.TRACK_HUGE_GAP * max(excess[-1] / unit, 1.0)
