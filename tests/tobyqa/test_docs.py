@@ -77,3 +77,8 @@ def test_the_command():
     shown = json.loads(done.stdout.splitlines()[-1])
     assert shown["params"]["layers"] == 5 and 5e-4 < shown["params"]["rate"] < 8e-3
     assert shown["trials"] == 25
+
+
+def test_tracking():
+    names = run_examples("docs/tracking.md")
+    assert names["opt"].recommend() == {"flow": pytest.approx(names["best"], abs=0.03)}
