@@ -51,3 +51,8 @@ class TobyqaNoTime(Tobyqa):
 
 class TobyqaRatioAsWritten(Tobyqa):
     rules = RatioAsWritten
+
+
+class TobyqaTrack(Tobyqa):
+    def __init__(self, start: Array, budget: int, seed: int, space: Cube | None = None) -> None:
+        super().__init__(start, budget, seed, space, goal="track")

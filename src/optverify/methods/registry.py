@@ -30,6 +30,9 @@ METHODS = {
     "gp-time": Entry("gaussian_process", "TimeAwareGaussianProcess", settings.TimeAwareSettings),
     "optuna-gp": Entry("optuna_samplers", "OptunaGP", settings.InitialDesignSettings),
     "optuna-tpe": Entry("optuna_samplers", "OptunaTPE", settings.InitialDesignSettings),
+    "tobyqa-track": Entry("drift_aware", "TobyqaTrack"),
+    "gp-space-time": Entry("space_time", "SpaceTimeProcess"),
+    "wdbo": Entry("wdbo", "WDBO"),
 }
 
 

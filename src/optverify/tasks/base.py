@@ -22,6 +22,7 @@ RESERVED = {  # columns that the search itself fills
 TASKS = {
     "images": "optverify.tasks.images.task:ImageTask",
     "landscapes": "optverify.tasks.landscapes.task:LandscapeTask",
+    "tracking": "optverify.tasks.tracking.task:TrackingTask",
 }
 
 

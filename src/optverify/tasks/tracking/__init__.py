@@ -1,0 +1,1 @@
+"""Objectives whose optimum moves, scored by what every trial loses."""
