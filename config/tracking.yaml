@@ -5,10 +5,10 @@ preset: cpu
 task: tracking
 trials: 120
 checkpoints: []
-seeds: 0..39  # four for each of the 10 problems
+seeds: 0..19  # two for each of the 10 problems
 methods: [tobyqa-track, tobyqa, gp-space-time, wdbo]  # the last needs the extra `wdbo`
 seeds_per_job: 10
 subsets:
-  - {methods: [wdbo], seeds: 10}
+  - {methods: [wdbo, tobyqa], seeds: 10}
 compare:
   - {method: tobyqa-track, against: [wdbo, gp-space-time, tobyqa]}

@@ -13,7 +13,7 @@ from tobyqa.insight import Prediction
 from tobyqa.parameters import Parameter
 from tobyqa.progress import ProgressBar
 from tobyqa.rules.base import Rules
-from tobyqa.rules.registry import rules_class
+from tobyqa.rules.registry import goal_option, rules_class
 from tobyqa.running import Runner
 from tobyqa.search import Plan, check_constraints
 from tobyqa.space import NamedSpace, Params, Space
@@ -21,8 +21,6 @@ from tobyqa.study import MemoryStudy, Study, horizon
 from tobyqa.summary import Summary
 from tobyqa.tables import read_table
 from tobyqa.trial import Result, Trial, as_result
-
-GOALS = ("final", "track")
 
 logger = logging.getLogger("tobyqa")
 
@@ -64,9 +62,7 @@ class Optimizer:
         space = space if isinstance(space, Space) else NamedSpace(space, start)
         self.budget = None if budget is None else whole_number("budget", budget, least=1)
         seed = None if seed is None else whole_number("seed", seed, least=0)
-        if goal not in GOALS:
-            raise ValueError(f"goal must be one of {GOALS}, not {goal!r}")
-        options |= {} if goal == "final" else {"goal": goal}  # which all rules have unasked
+        options |= goal_option(goal, rules)
         kind, assumed = rules_class(rules, options), _assumed(space, assume)
         plan = Plan(space, kind, options, horizon(self.budget, 0), seed, bool(maximize))
         self._study: Study

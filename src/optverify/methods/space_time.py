@@ -26,7 +26,7 @@ class SpaceTimeProcess(Method):
         self.weights: Weights = GRID[0]
 
     def ask(self, time: float) -> Array:
-        return self.random_point() if len(self.points) < INITIAL else self._best(1.0)
+        return self.random_point() if len(self.points) < INITIAL else self._least_bound()
 
     def tell(self, point: Array, time: float, loss: float) -> None:
         super().tell(point, time, loss)
@@ -34,7 +34,10 @@ class SpaceTimeProcess(Method):
             self.weights = min(GRID, key=lambda weights: self._fit(weights)[0])
 
     def recommend(self) -> Array:
-        return super().recommend() if len(self.points) < INITIAL else self._best(0.0)
+        if len(self.points) < INITIAL:
+            return super().recommend()
+        cross = self._covariance(np.array(self.points), np.zeros(1), self.weights)
+        return self.best_by(cross @ self._fit(self.weights)[2])
 
     def _covariance(self, points: Array, ages: Array, weights: Weights) -> Array:
         known = np.array(self.points[-MEMORY:])
@@ -49,20 +52,22 @@ class SpaceTimeProcess(Method):
         """The negative log likelihood, the factor, the multipliers and the scale."""
         values = self.finite_losses()[-MEMORY:]
         values, count = values - values.mean(), len(values)
-        matrix = self._covariance(np.array(self.points[-MEMORY:]), np.arange(count, 0, -1), weights)
+        matrix = self._covariance(
+            np.array(self.points[-MEMORY:]), count - np.arange(0.0, count), weights
+        )
         factor = cholesky(matrix + weights[-1] * np.eye(count), lower=True)
         multipliers = cho_solve((factor, True), values)
         scale = np.sqrt(values @ multipliers / count) or 1.0
         return count * np.log(scale) + np.log(factor.diagonal()).sum(), factor, multipliers, scale
 
-    def _best(self, optimism: float) -> Array:
+    def _least_bound(self) -> Array:
         _, factor, multipliers, scale = self._fit(self.weights)
         rng = np.random.default_rng([self.seed, len(self.points)])
         rows = np.vstack([self.points[-20:], rng.random((200, len(self.start)))])
         for step in 0.1, 0.04, 0.015, 0.0:
             cross = self._covariance(rows, np.zeros(1), self.weights)
             variances = 2.3 - (solve_triangular(factor, cross.T, lower=True) ** 2).sum(axis=0)
-            bounds = cross @ multipliers - optimism * scale * np.sqrt(variances.clip(0))
+            bounds = cross @ multipliers - scale * np.sqrt(variances.clip(0))
             best: Array = rows[bounds.argmin()]
             rows = np.vstack([best, best + step * rng.standard_normal((80, len(best)))]).clip(0, 1)
         return best

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tobyqa.clock import Time
-from tobyqa.optimizer import GOALS
+from tobyqa.rules.registry import GOALS
 from tobyqa.tables import parse_time
 
 NEGATIVE = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)

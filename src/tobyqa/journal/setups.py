@@ -9,8 +9,7 @@ from tobyqa.errors import JournalError
 from tobyqa.journal.records import Record
 from tobyqa.options import SAME, distance, from_label, label
 from tobyqa.parameters import KINDS, Listed, Parameter
-from tobyqa.rules.base import Rules
-from tobyqa.rules.registry import RULES
+from tobyqa.rules.registry import rules_name
 from tobyqa.search import Plan
 from tobyqa.space import NamedSpace, Params, Space
 from tobyqa.vector_space import VectorSpace
@@ -32,10 +31,6 @@ def describe(plan: Plan, assume: Params) -> Record:
 def agrees(stored: Record, described: Record) -> bool:
     same_order = list(stored["space"]) == list(described["space"])  # it decides the coordinates
     return same_order and all(stored.get(key) == value for key, value in described.items())
-
-
-def rules_name(rules: type[Rules]) -> str:
-    return next((name for name in RULES if RULES[name] is rules), rules.__qualname__)
 
 
 def check_labels(space: Space) -> None:

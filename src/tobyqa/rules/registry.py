@@ -4,11 +4,13 @@ import inspect
 from collections.abc import Iterable
 
 from tobyqa.rules.adaptive import Adaptive
+from tobyqa.rules.adaptive.track.tracker import Tracker
 from tobyqa.rules.base import Rules
 from tobyqa.rules.cubic import Cubic
 from tobyqa.rules.trust_region import TrustRegion
 
 RULES: dict[str, type[Rules]] = {"adaptive": Adaptive, "trust-region": TrustRegion, "cubic": Cubic}
+GOALS = ("final", "track")
 
 
 def rules_class(rules: str | type[Rules], options: Iterable[str] = ()) -> type[Rules]:
@@ -16,6 +18,9 @@ def rules_class(rules: str | type[Rules], options: Iterable[str] = ()) -> type[R
     found = RULES.get(rules) if isinstance(rules, str) else rules
     if not (isinstance(found, type) and issubclass(found, Rules)):
         raise ValueError(f"rules must be one of {list(RULES)} or a Rules subclass, not {rules!r}")
+    options = list(options)
+    if "goal" in options and found is Adaptive:
+        found = Tracker
     accepted = list(inspect.signature(found).parameters.values())[2:]
     names = [parameter.name for parameter in accepted]
     unknown = [option for option in options if option not in names]
@@ -25,3 +30,22 @@ def rules_class(rules: str | type[Rules], options: Iterable[str] = ()) -> type[R
             f"the {found.__name__} rules take {', '.join(names) or 'no options'}"
         )
     return found
+
+
+def goal_option(goal: str, rules: str | type[Rules]) -> dict[str, str]:
+    """All rules have the goal "final" unasked."""
+    if goal not in GOALS:
+        raise ValueError(f"goal must be one of {GOALS}, not {goal!r}")
+    if goal == "final":
+        return {}
+    try:
+        rules_class(rules, ["goal"])
+    except TypeError:
+        raise ValueError(f"the {rules_class(rules).__name__} rules have no goal {goal!r}") from None
+    return {"goal": goal}
+
+
+def rules_name(rules: type[Rules]) -> str:
+    """What `rules=` must be, beside the goal, to give this class."""
+    rules = Adaptive if rules is Tracker else rules
+    return next((name for name in RULES if RULES[name] is rules), rules.__qualname__)

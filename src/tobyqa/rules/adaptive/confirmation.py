@@ -14,10 +14,9 @@ class Confirmation(NamedTuple):
     since: int  # the record's length when the point was chosen
 
     def visits(self, record: Record) -> Indices:
-        """Those that did not fail. Earlier ones helped to choose the point, so they flatter it."""
+        """Since then. Earlier ones helped to choose the point, so they flatter it."""
         later = np.arange(self.since, len(record))
-        there = record.sites[later] == record.site(self.point)
-        return later[there & np.isfinite(record.history.values[later])]
+        return np.asarray(later[record.sites[later] == record.site(self.point)])
 
 
 def confirmations(record: Record) -> int:

@@ -17,8 +17,9 @@ PHASE_GROWTH = 1.3  # a phase lasts until the run is this many times as long as 
 BOX_RADII = 3.0  # the least half-width of a box that stands in for missing bounds
 
 # --- Repeats
-REPEATS_KEPT = 8
-REPLICATES_FROM = 30  # a point is evaluated up to once more for each so many trials of the run
+REPEATS_KEPT, QUICK_KEPT = 8, 40
+STRIKING = 8.0  # in a long run, repeats fall this far short of the noise's variance by no chance
+REPLICATE_EVERY = 30  # a point may be evaluated once more for each so many trials of a long run
 ROUNDING = 1e-13  # relative
 
 # --- Measuring the answer. Factors on errors were set by coverage on the tuning problems.
@@ -38,7 +39,7 @@ CHECK_ROOM = 5  # the fewest trials between two planned checks
 DOUBT = 12.0  # repeats that scatter this much less than the model's misfit call for another
 GREEDY_END = 2  # the last trials, which try the answer unless noise has been measured
 REPLICATE_SHARE = 1.0  # of what is known about a point, that its replicates should add
-LEAST_ROWS, ROWS_PER_COORDINATE, MOST_ROWS = 60, 15, 200
+LEAST_ROWS, ROWS_PER_COORDINATE, MOST_ROWS = 90, 12, 200
 FLOOD = 40  # rows that may come in between two fits
 PROTECTED = 8  # the latest points tell the drift, and neither phase drops them
 MARGIN = 0.5  # results further outside the box than this are not fitted
@@ -52,7 +53,7 @@ VARIANCE_PRIORS = {
     "slope": (0.5, 1.5),
     "curves": (0.13, 1.5),
     "bowl": (0.12, 1.5),
-    "rough": (1e-4, 2.5),  # detail too fine to map, which a repeat meets again
+    "rough": (2e-5, 1.5),  # detail too fine to map, which a repeat meets again
     "wander": (0.025, 2.0),  # drift that is not a line
     "noise": (0.035, 1.5),
     "reshaping": (0.35, 1.7),  # drift that differs from point to point
@@ -88,14 +89,14 @@ ERROR_FACTOR = 1.3  # the posterior takes its own weights for known, and so is t
 # --- The wide phase's choice of a point
 OPTIMISM, LAST_OPTIMISM = 3.0, 1.3  # standard deviations, in the search for candidates
 TAPER = 12  # the last trials, over which optimism falls
-CAUTION = 0.45  # standard deviations held against a recommendation
+CAUTION = 0.45  # standard deviations held against a recommendation after a short run
 RISKED = 3.0  # so many of its deviations must not exceed so many of the measured noise
 SMOOTH = 0.01  # the most misfit at which a model may recommend without repeats to back it
 SURE = 1.5  # standard deviations by which a recommendation meets each constraint
 REPEAT_DISCOUNT = 0.05  # a repeat must be twenty times as useful as the best new point
 LEADERS = 5  # the best trials, about which candidates are drawn
 NUDGE = 0.04  # a point this near a leader measures drift as a repeat would, and some shape too
-SCATTERED, SEARCHED, DISTANT = 12, 8, 8  # places on the shortlist
+SCATTERED, SEARCHED, DISTANT = 12, 8, 12  # places on the shortlist
 ELBOW_ROOM = 0.02  # kept clear around a pending point
 SCATTER_RADII = np.geomspace(0.03, 0.35, 48)[:, None]
 ANYWHERE = 12
@@ -138,3 +139,82 @@ STRETCH_RATE, AXIS_RATE = 0.025, 0.15
 AXIS_SLACK = 1.2  # axes whose log curvature is this near the mean are left alone
 MOST_STRETCH = 1e7
 OUTLIER_REFITS = 3
+SLOPE_ERROR_FACTOR = 1.5  # what the series misses is not independent of time, as it assumes
+
+# --- Tracking: what is kept, and time. A step is the usual gap between two trials.
+KEPT_ROWS, KEPT_PER_COORDINATE, DROPPED_TOGETHER = 100, 8, 8
+OLDEST = 3000  # trials
+PACE_MEMORY = 50  # trials over which the usual gap is averaged
+LONGEST_PAUSE = 30.0  # steps
+REGION = 0.1  # along each axis
+OPTION_SPACING = 0.5
+
+# --- Tracking: values. Their unit is the median excess of the regions over the best one.
+SCALE_ROWS = 8  # the fewest that set it
+TRACK_HUGE_GAP = 100.0
+TALL, TALL_DOUBT = 3.0, 0.5  # above this a value is bent down, and this share of the rest is noise
+UNIT_MEMORY, UNIT_SLACK = 200.0, 30.0  # trials over which it falls, and how far it may lag
+RESCALED = 2.5  # a change in the unit's logarithm after which the fit starts afresh
+
+# --- Tracking: the basin
+DEPTHS, DEPTH_SD = np.array([0.3, 0.15, 0.4, 0.2]), 1.2
+CONE_TIP, WELL_SHARPNESS = 0.1, np.array([1.5, 6.0])
+CENTRE_SD, WIDTH_SD = 0.25, 0.35
+DAMPING, BASIN_STEPS = 0.8, np.array([0.25, 0.4, 1.0])  # the longest: centre, metric, log depth
+
+# --- Tracking: all else in the model. Priors are log-normal, as (median, log-sd).
+TRACK_PRIORS = {
+    "lasting": (0.01, 2.0),
+    "regime": (0.005, 2.0),
+    "changing": (0.005, 2.0),
+    "cycling": (0.003, 2.0),
+    "far": (0.03, 1.5),
+    "slope": (0.005, 2.0),
+    "tilting": (0.002, 2.0),
+    "curves": (0.01, 2.0),
+    "fading": (0.08, 1.0),
+    "level_walk": (0.001, 1.5),
+    "level_change": (0.0005, 1.5),
+    "level_cycle": (0.003, 2.5),
+    "centre_walk": (0.004, 1.5),
+    "centre_glide": (0.02, 1.5),
+    "centre_cycle": (0.015, 2.0),
+    "turn": (0.1, 1.0),
+    "noise": (0.003, 1.5),
+    "rough": (0.001, 1.5),
+    "change_time": (20.0, 0.7),  # steps
+    "glide_time": (12.0, 0.7),
+}
+BASINLESS_PRIORS = {"lasting": (0.3, 1.5), "slope": (0.3, 1.5), "curves": (0.05, 2.0)}
+TRACK_RELEVANCE = (25.0, 1.0)  # the median is shared out among the coordinates
+FAR_SHARPNESS, FAR_FLOOR = 20.0, 2.0  # what is far from the basin is never taken for settled
+QUICKEST = 2.5  # how far a log time scale may fall below its median
+WALK_TIME, CYCLE_TIME = 150.0, 3000.0  # steps
+HARMONICS = np.array([0.9, 0.07, 0.03])
+TRACK_STEP, TRACK_FARTHEST, TRACK_JITTER = 1.0, 10.0, 1e-8
+FREQUENCY_STEP = 0.03  # the longest, of its logarithm
+TRACK_ERROR_FACTOR = 1.3
+
+# --- Tracking: rival beliefs. Costs are negative log prior probabilities.
+SETTLING = 15  # trials before a jump or a cycle is looked for
+SURPRISE, SUSPICION = 3.0, 4  # standard errors; steps for which a jump there is tried again
+JUMP_COST, NEW_REGIME_COST, LEVEL_COST, OUTLIER_COST, CYCLE_COST = 3.5, 1.0, 3.0, 4.0, 5.0
+MOVE_DOUBT = 0.12  # the relative error of the basin's heights, in the search for a new centre
+RIVAL_STEPS, FRESH_STEPS = 1, 3
+CHALLENGE_EVERY, RAREST_CHALLENGE = 6, 5
+FEWEST_CYCLES, MOST_CYCLES, SHORTEST_PERIOD, CYCLE_REACH = 1.2, 20.0, 5.0, 80.0
+CYCLE_SWING, CYCLE_HINT = 0.12, 0.0
+
+# --- Tracking: the choice of a point
+TRACK_DESIGN = 2  # spread-out trials beside one for each parameter
+NEAR_HORIZON, FAR_HORIZON = 16.0, 20.0  # trials that gain from a better slope, or a better basin
+FIRST_PATIENCE = 1.0  # by which both are longer at first, as a share
+PROBE_STEP = 0.15
+FAR_PROBES, FAR_WORTH = 6, 2.0  # random probes, which tell whether the basin has faded
+BOLDNESS = 1.4  # on the standard deviation of what a trial may show of its own point
+EDGE_DOUBT = 2.0  # log odds against a better basin in a corner
+NEAR_RADII = np.geomspace(0.004, 0.4, 40)[:, None]
+BREACH_COST, TRACK_RISK_FROM = 1.5, 0.1
+FIRST_SCOUT, SCOUT_EVERY = 56, 30  # trials; a change far away gives no sign nearby
+SCOUT_DRAWS, INNER = 100, 0.1  # which keep this far from the bounds
+STALE_AFTER, SCOUT_BOLDNESS = 100.0, 10.0

@@ -43,7 +43,9 @@ class Adaptive(Rules):
 
     def estimate(self) -> Estimate:
         estimate = self.phase.estimate()
-        if isinstance(self.phase, Local) and self.domain.bounded:
+        if not self.domain.bounded:
+            return replace(estimate, model=None)  # one of a stand-in box would mislead beyond it
+        if isinstance(self.phase, Local):
             return replace(estimate, model=LateModel(self.domain, self.record.snapshot(), estimate))
         return estimate
 

@@ -82,7 +82,13 @@ class Record:
 
     @property
     def most_replicates(self) -> int:
-        return max(len(self) // c.REPLICATES_FROM, 1)
+        """While the wide phase has room for them, new points teach more than replicates."""
+        return max((len(self) - c.LEAST_ROWS) // c.REPLICATE_EVERY, 1)
+
+    @property
+    def tick(self) -> float:
+        """The mean time from one observation to the next."""
+        return (self.latest - self.earliest) / max(len(self) - 1, 1)
 
     def visited(self, point: Array) -> bool:
         return key(point) in self._visits

@@ -35,11 +35,13 @@ class Repeats:
         return Repeats(pairs, longest, self.on_a_line and agrees, self.quick)
 
     def with_quick(self, pair: Pair) -> "Repeats":
-        return replace(self, quick=(*self.quick, pair)[-c.REPEATS_KEPT :])
+        return replace(self, quick=(*self.quick, pair)[-c.QUICK_KEPT :])
 
     def noise(self, slope: float) -> float:
         """The standard deviation of one value by the quick pairs, given the drift's slope."""
         changes = [pair.change - slope * pair.lag for pair in self.quick]
+        if len(changes) >= c.REPEATS_KEPT:  # enough for a median, which outliers do not move
+            return float(np.median(np.abs(changes)) / 0.954)
         return float(np.hypot.reduce(changes, initial=0.0) / np.sqrt(2 * len(changes) or 1))
 
     @property

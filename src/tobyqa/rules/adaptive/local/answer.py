@@ -40,7 +40,10 @@ def assess(descent: Descent, levels: Levels) -> tuple[Candidate, Drift]:
     if fit and move:
         sample, (course, slope), unit = fit.sample, window.drift(fit), fit.shape.unit
         point, change = move.point, unit * move.mean
-        slope_error, noise = unit * fit.drift_error() / sample.tick, unit * fit.white**0.5
+        slope_error, noise = (
+            c.SLOPE_ERROR_FACTOR * unit * fit.drift_error() / sample.tick,
+            unit * fit.white**0.5,
+        )
         error = unit * np.sqrt(fit.forecast()[1] - fit.white + move.variance)
     else:
         sample = window.sample()

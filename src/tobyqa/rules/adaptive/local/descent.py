@@ -55,7 +55,7 @@ class Descent:
 
     def observe(self, index: int, observation: Observation) -> None:
         self.evaluations += 1
-        self.window.add(index)
+        self.window.add(index, bool(np.isnan(observation.value)))
         if self._awaited and observation.proposal is self._awaited[0]:
             self._judge(*self._awaited, observation)
             self._awaited = None

@@ -72,7 +72,7 @@ class Levels:
             kept = credible(heights, c.LOCAL_HUGE_GAP) | (heights <= c.LOCAL_HUGE_GAP * unit)
             if not kept.all():
                 return self.sample(members[kept], unit)
-        tick = (self.record.latest - self.record.earliest) / max(len(self.record) - 1, 1) or 1.0
+        tick = self.record.tick or 1.0
         return Sample(
             members,
             self.history.points[members],

@@ -70,6 +70,9 @@ class Local:
     def observe(self, index: int, observation: Observation) -> None:
         with np.errstate(all="ignore"):
             self.levels.make_room()
+            if self._has_failed_answer(index):
+                observation = replace(observation, value=np.nan)
+                self._resume(self._descent)  # so that another is chosen
             if not (self._comparison and self._comparison.take(observation)):
                 self._descent.observe(index, observation)
 
@@ -114,11 +117,21 @@ class Local:
         reach = 2 * np.median(np.abs(points[: len(points) // 2 + 1] - centre), axis=0)
         return centre, np.maximum(reach, c.BOX_RADII * self._radius)
 
+    def _has_failed_answer(self, index: int) -> bool:
+        """Whether this observation measured the answer, and failed or was huge."""
+        if not (self._held and self._confirmation):
+            return False
+        shape, rise = self._descent.shape, self.levels.corrected(np.array([index]))[0]
+        is_sound = rise - self._held[1].corrected < c.LOCAL_HUGE_GAP * (
+            shape.unit if shape else np.inf
+        )
+        return not is_sound and index in self._confirmation.visits(self.record)
+
     def _advance(self, left: int) -> None:
         """Move to the stage that is due, with `left` trials to go."""
         descent, exact = self._descent, self.record.repeats.exact
         spare = left - (1 if exact else confirmations(self.record))
-        if self.stage is Stage.CONFIRMING and not 0 < left <= c.MOST_CONFIRMS:  # a new budget
+        if self.stage is Stage.CONFIRMING and not spare <= 0 < left:  # the budget has changed
             self._resume(descent)
         if self.stage is Stage.DESCENDING and descent.settled_at is not None:
             self._consider_restart(spare)

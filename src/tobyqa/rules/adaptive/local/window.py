@@ -30,14 +30,13 @@ class Window:
         self.setbacks = 0  # evaluations in a row that failed or were huge
         self.first = self._repeated = len(self.record)  # the index of its first observation
 
-    def add(self, index: int) -> None:
-        failed = np.isnan(self.record.history.values[index])
+    def add(self, index: int, failed: bool = False) -> None:
         (self._failures if failed else self.members).append(index)
 
     def inherit(self, count: int) -> None:
         """Take the record's first observations, which another phase made about a known start."""
         for index in range(count):
-            self.add(index)
+            self.add(index, bool(np.isnan(self.record.history.values[index])))
         self.first = 0
         self.inherited = self.placed = count > 0
         self._repeated = count

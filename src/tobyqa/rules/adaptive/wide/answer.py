@@ -93,7 +93,10 @@ def modelled_estimate(
         lead, doubt = posterior.compare(confirmation.point[None], point)
         is_safe = not record.constraints or ranking[0] in rows
         if is_safe and lead[0] + stray <= c.RETRACT * doubt[0]:
-            point, visits = confirmation.point.copy(), confirmation.visits(record)
+            point, visits = (
+                confirmation.point.copy(),
+                np.intersect1d(confirmation.visits(record), indices),
+            )
     if record.repeats.exact:
         value, error = record.exact_value(indices[ranking[0]])
     else:
@@ -135,11 +138,12 @@ def _untried_answer(record: Record, acquisition: Acquisition, cube: Cube) -> Arr
     if hazards or repeats.exact or (not repeats.freedom and model.misfit > c.SMOOTH):
         return None
     allowed = c.RISKED * repeats.scatter * model.warp.gains[acquisition.best]
+    caution = c.CAUTION * min(c.SHORT_RUN / len(record), 1.0) ** 0.5
 
     def score(rows: Array) -> Array:
         mean, deviation = acquisition.contrast(rows)
         is_risky = mean + c.RISKED * deviation > allowed + 1e-4
-        return mean + c.CAUTION * deviation + is_risky * (np.abs(mean) + deviation)
+        return mean + caution * deviation + is_risky * (np.abs(mean) + deviation)
 
     rng = np.random.default_rng(0)  # drawing from the rules' own would change later trials
     found: Array = cube.search(score, acquisition.leaders, 4, rng)[1][0]

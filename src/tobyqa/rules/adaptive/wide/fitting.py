@@ -27,7 +27,7 @@ FEWEST_VALUES = 3  # a line in time meets any two
 @dataclass(frozen=True)
 class Constraint:
     model: Surrogate
-    limit: float  # on the model's warped scale, at present
+    limit: float  # on the model's warped scale
     met: Mask  # per row: whether its own value, corrected for drift, is within the limit
 
     def margins(self, points: Array) -> Array:
@@ -58,7 +58,10 @@ class Models:
 
 
 class Fitter:
-    def __init__(self, record: Record, table: Table, cube: Cube) -> None:
+    """A constraint that drifts against us is taken as it will stand `ahead` trials from now."""
+
+    def __init__(self, record: Record, table: Table, cube: Cube, ahead: int = 0) -> None:
+        self._then = record.latest + ahead * record.tick
         self._record, self._table, self._cube = record, table, cube
 
     def models(self, last: Models | None, updates: int) -> Models | None:
@@ -109,7 +112,7 @@ class Fitter:
         # Where 0 stands for "met", as in max(0, g) or a flag, the border lies above it.
         breaches = values[values > 0]
         border = breaches.min(initial=2 * reach) / 2 if (values == 0).sum() > 1 else 0.0
-        limit = model.warp.apply(border - model.level(self._record.latest))
+        limit = model.warp.apply(border - max(map(model.level, (self._record.latest, self._then))))
         if (capped := model.warp.values[model.warp.capped & (data.values > 0)]).size:
             limit = min(limit, 0.9 * capped.min())
         met = known.copy()

@@ -35,7 +35,7 @@ class Wide:
         for index in range(len(record)):
             self.observe(index)
 
-    def observe(self, index: int, observation: Observation | None = None) -> None:
+    def observe(self, index: int, _: Observation | None = None) -> None:
         model = self.models.objective if self.models else None
         slope, noise = (model.guess.drift.slope, model.noise_at_best) if model else (0.0, np.inf)
         # The answer's measurements stay apart, so that the drift is known at the very last.
@@ -48,9 +48,9 @@ class Wide:
     def propose(self, pending: Array, left: int) -> Proposal:
         """`left` counts the trials that remain after this one."""
         cube, awaited = self.cube, self.cube.into(pending)
-        if not 0 <= left < c.MOST_CONFIRMS:  # the budget has grown
-            self._confirmation = None
         left_to_search = left - confirmations(self.record) + 1
+        if left_to_search > 0:  # the budget may have grown
+            self._confirmation = None
         while self._design and self._rows.added + len(pending) < self.design_size:
             point = self._design.pop(0)
             if not self.record.visited(point) and not self._is_among(point, awaited):
@@ -58,7 +58,7 @@ class Wide:
         for place, point in enumerate(self._replicates):
             if not self._is_among(point, awaited):
                 return Proposal(self._replicates.pop(place), "repeat")
-        if self._rows.added + len(pending) < self.design_size or not (fit := self._refit()):
+        if self._rows.added + len(pending) < self.design_size or not (fit := self._refit(left)):
             far = cube.far_point(np.vstack([self._rows.table().points, awaited]), self.rng)
             return Proposal(cube.out_of(far[None])[0], "design")
         models, ranking, feasible = fit
@@ -112,11 +112,12 @@ class Wide:
         each = 1 + len(self._rows) // c.ROWS_PER_UPDATE
         return min((self._rows.added - self._learned) // each, c.MOST_UPDATES)
 
-    def _refit(self) -> tuple[Models, Indices, Mask] | None:
+    def _refit(self, left: int = 0) -> tuple[Models, Indices, Mask] | None:
         """The models, and their rows as `rank` gives them. Makes room for the next rows."""
         rows, updates = self._rows, self._due_updates()
         table, self._fitted = rows.table(), rows.added
-        models = Fitter(self.record, table, self.cube).models(self.models, updates)
+        ahead = min(max(left + 1, 0), c.TAPER)
+        models = Fitter(self.record, table, self.cube, ahead).models(self.models, updates)
         if models is None:
             rows.drop(table.indices[np.isnan(table.values)][: -rows.capacity])
             return None

@@ -185,17 +185,21 @@ class Surrogate:
         return found, columns, means
 
     def _within_scatter(self, weights: Array) -> Array:
-        """What is too much to be noise or drift, by the repeats, is fine detail of the shape."""
+        """Single values cannot tell noise from fine detail, so repeats share them out."""
         repeats, unit = self.data.repeats, self.warp.unit * self.warp.spread
         most = most_variance(repeats.scatter, repeats.freedom, unit)
-        limited = np.minimum(weights[-3:], most * np.array(c.SCATTER_LIMITS) + c.WIDE_JITTER)
+        wander, noise, reshaping = np.minimum(
+            weights[-3:], most * np.array(c.SCATTER_LIMITS) + c.WIDE_JITTER
+        )
         quick = repeats.noise(self.guess.drift.slope), len(repeats.quick)
         for deviation, freedom in (repeats.scatter, repeats.freedom), quick:
-            if freedom > 1 and 2 * limited[1] > most_variance(deviation, freedom, unit):
-                # All the way down, since Newton's steps would not find this other optimum.
-                limited[1] = 2 * (deviation / unit) ** 2 + c.WIDE_JITTER
-        weights[-4] += max(weights[-2] - limited[1], 0)
-        weights[-3:] = limited
+            seen = min(deviation / unit, 1e50) ** 2
+            if freedom > 1 and noise > seen * max(10 ** (3 / freedom), c.STRIKING):
+                noise = 2 * seen + c.WIDE_JITTER  # Newton's steps would not find this optimum
+        misfit = weights[-4] + weights[-2]
+        if freedom >= c.REPEATS_KEPT:
+            noise = max(noise, min(seen / 2, 0.999 * misfit))
+        weights[-4:] = max(misfit - noise, c.WIDE_JITTER), wander, noise, reshaping
         return weights
 
     def _reshaping(self) -> Array:

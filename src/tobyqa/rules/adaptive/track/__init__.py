@@ -1,0 +1,1 @@
+"""The default rules for `goal="track"`, where every trial counts and the run may have no end."""
