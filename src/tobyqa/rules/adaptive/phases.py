@@ -60,10 +60,10 @@ class Adaptive(Rules):
 
     def _after_wide(self, wide: Wide) -> Wide | Local | None:
         count, size = len(self.record), len(self.domain.start)
-        if wide.models is None or not self.record.is_plain:
+        if wide.models is None:
             return None
         model, many = wide.models.objective, size > c.MANY_COORDINATES
-        if not self._has_options and (self._is_fine or many):
+        if self.record.is_plain and not self._has_options and (self._is_fine or many):
             share = min(c.WIDE_PER_COORDINATE * size, c.WIDE_USUAL)
             long = count >= share and count + max(self._left, 0) > c.OVERRUN * share
             quiet = model.noise_at_best < c.QUIET * model.warp.depth
@@ -80,16 +80,14 @@ class Adaptive(Rules):
         pressed &= np.where(estimate.point > box.lower + reach, *self._is_open(box))
         if pressed.any() and estimate.model:
             gain, error = estimate.model.compare(estimate.point[None], box.lower + reach)
-            if gain[0] < -2 * error[0]:
+            if gain[0] < -2 * error[0] or not estimate.feasible:
                 return self._boxed(estimate.point, reach * (1 + pressed))
         return None
 
     def _after_local(self, local: Local) -> Wide | None:
-        if not self.record.is_plain and self.domain.bounded:
-            return Wide(self.domain, self.rng, self.record)
-        if len(self.domain.start) > c.MANY_COORDINATES or not self._may_end_phase:
-            return None
-        if self._left < c.REVIEW_EVERY or not local.is_noisy():
+        is_few = len(self.domain.start) <= c.MANY_COORDINATES
+        may_leave = is_few and self._may_end_phase and self._left >= c.REVIEW_EVERY
+        if self.record.is_plain and not (may_leave and local.is_noisy()):
             return None
         if self.domain.bounded:
             return Wide(self.domain, self.rng, self.record)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tobyqa import Float, Optimizer
+from tobyqa import Float, Optimizer, minimize
 
 SQUARE = {"x": Float(0, 1), "y": Float(0, 1)}
 
@@ -44,3 +44,15 @@ def test_the_answer_is_feasible_now_and_near_the_border(constraint, noise, drift
 def test_with_nothing_feasible_the_answer_comes_nearest_and_says_so(noise):
     point, feasible = search(lambda g, t: g + 1.0, 0, noise)
     assert not feasible and point.sum() < 0.15
+
+
+@pytest.mark.parametrize(("border", "first"), [(0.8, 0.0), (0.8, np.nan), (-5.0, 0.0)])
+def test_constraints_hold_without_bounds_too(border, first):
+    extras = iter([first])
+
+    def objective(x):
+        return ((x - 0.7) ** 2).sum() + next(extras, 0.0), {"size": x.sum() - border}
+
+    result = minimize(objective, [0.0, 0.0], budget=80)
+    assert result.success and result.x.sum() <= border
+    assert result.x == pytest.approx([border / 2] * 2, abs=0.15)

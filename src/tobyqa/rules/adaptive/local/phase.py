@@ -112,7 +112,7 @@ class Local:
         """The centre and the half-widths of a box about the best trials."""
         corrected = self.levels.corrected()
         order = np.argsort(corrected, kind="stable")[: np.isfinite(corrected).sum()]
-        points = self.record.history.points[order]
+        points = self.record.history.points[order] if order.size else self._descent.centre[None]
         centre = np.median(points[: len(points) // 4 + 1], axis=0)
         reach = 2 * np.median(np.abs(points[: len(points) // 2 + 1] - centre), axis=0)
         return centre, np.maximum(reach, c.BOX_RADII * self._radius)
