@@ -9,7 +9,7 @@ import pytest
 from scipy.optimize import rosen
 
 import tobyqa
-from tobyqa import Float, Int, Optimizer
+from tobyqa import Choice, Float, Int, Optimizer
 from tobyqa.vector_space import VectorSpace
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -205,3 +205,20 @@ def test_an_answer_that_fails_when_it_is_measured_is_not_given(bad, bounds):
     result = tobyqa.minimize(objective, [0.5, 0.5], bounds, 40)
     assert any(np.array_equal(result.x, x) for x in points[:-1])
     assert abs(result.fun) < 0.05
+
+
+def test_one_exact_option_does_not_vouch_for_a_noisy_one():
+    covered = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+
+        def truth(p):
+            return abs(p["x"] - 0.3) + 0.08 * (p["model"] == "forest")
+
+        opt = Optimizer({"x": Float(0, 1), "model": Choice(["svm", "forest"])}, 30, seed)
+        opt.run(lambda p, rng=rng: truth(p) + 0.08 * rng.normal() * (p["model"] == "forest"))
+        summary = opt.summary()
+        covered.append(
+            abs(summary.value - truth(summary.params)) <= 4 * summary.value_error + 1e-12
+        )
+    assert all(covered)

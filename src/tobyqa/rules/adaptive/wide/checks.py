@@ -24,6 +24,8 @@ class Checks:
             return None
         if (doubted := free & self._too_good(models, ranked[0])).any():
             return int(indices[np.where(doubted, models.objective.warp.values, np.inf).argmin()])
+        if not left and self._is_untested_option(models, ranked[0]):
+            return int(indices[ranked[0]])
         if left and self._needs_quick(models) and indices[-1] == len(record) - 1 and free[-1]:
             return int(indices[-1])
         # Another process may have made or begun a check.
@@ -48,6 +50,14 @@ class Checks:
             margin = c.RIVAL_SCORE * repeats.scatter * model.warp.gains[best]
             startling |= (values == values.min()) & (values < least - margin - c.CLEAN)
         return startling & models.table.single[models.sound] & (not repeats.exact)
+
+    def _is_untested_option(self, models: Models, best: int) -> bool:
+        """One option may be exact and another noisy, as an SVM and a random forest are."""
+        repeats, points = self._record.repeats, self._record.history.points
+        is_option = ~models.objective.prior.is_ordered
+        tested = points[[pair.first for pair in repeats.pairs]][:, is_option]
+        chosen = points[models.table.indices[models.sound][best], is_option]
+        return repeats.exact and not (tested == chosen).all(axis=1).any()
 
     def _needs_quick(self, models: Models) -> bool:
         """Under drift that is no line, only a repeat at once measures the noise alone."""
