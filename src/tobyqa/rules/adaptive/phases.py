@@ -63,7 +63,9 @@ class Adaptive(Rules):
         if wide.models is None:
             return None
         model, many = wide.models.objective, size > c.MANY_COORDINATES
-        if self.record.is_plain and not self._has_options and (self._is_fine or many):
+        # A descent would start from the first part of a flood of results, and miss the rest.
+        is_suited = many or (self._is_fine and self._spent > 0)
+        if self.record.is_plain and is_suited and not self._has_options:
             share = min(c.WIDE_PER_COORDINATE * size, c.WIDE_USUAL)
             long = count >= share and count + max(self._left, 0) > c.OVERRUN * share
             quiet = model.noise_at_best < c.QUIET * model.warp.depth

@@ -122,10 +122,10 @@ def test_a_long_run_goes_to_the_local_phase_only_if_it_is_quiet(noise, phase):
     assert vector(opt.recommend()) == pytest.approx([0.3, 0.3], abs=0.1)
 
 
-def test_a_flood_of_earlier_results_never_reaches_the_dense_fit():
+def test_a_flood_of_earlier_results_is_never_fitted_whole():
     opt = Optimizer(cube(5), 10)
     for x in np.random.default_rng(0).random((1000, 5)):
         opt.add(dict(zip(cube(5), x, strict=True)), bowl(x))
-    assert isinstance(opt.rules.phase, Local)
+    assert len(opt.rules.phase.models.table.rows) < 200
     opt.run(lambda params: bowl(vector(params)))
     assert bowl(vector(opt.recommend())) < 1e-3
