@@ -35,6 +35,7 @@ DESIGN_REACH = (0.15, 0.42)  # from the centre, along each axis
 FIRST_CHECK = 12  # trials after the design
 LAST_CHECK = 2  # trials before the end
 JUMP_ROOM = 8  # the fewest trials between a check and one that tests a jump
+EXACT_CHECKS = 6  # an exact objective is checked whenever the run grows by one such part
 CHECK_ROOM = 5  # the fewest trials between two planned checks
 DOUBT = 12.0  # repeats that scatter this much less than the model's misfit call for another
 GREEDY_END = 2  # the last trials, which try the answer unless noise has been measured

@@ -222,3 +222,15 @@ def test_one_exact_option_does_not_vouch_for_a_noisy_one():
             abs(summary.value - truth(summary.params)) <= 4 * summary.value_error + 1e-12
         )
     assert all(covered)
+
+
+def test_a_jump_after_the_objective_was_found_exact_is_noticed():
+    for seed in range(6):
+        optimum, truths = np.random.default_rng(seed).uniform(0.2, 0.8, 2), []
+
+        def objective(x, optimum=optimum, truths=truths):
+            truths.append(SHAPES["ripples"](x - optimum))
+            return truths[-1] + 0.5 * (len(truths) > 37)
+
+        result = tobyqa.minimize(objective, [0.5, 0.5], [(0, 1)] * 2, 60, seed)
+        assert SHAPES["ripples"](result.x - optimum) < min(truths) + 0.05

@@ -91,7 +91,9 @@ class Checks:
             return left > 0
         if since >= c.JUMP_ROOM and self._has_jumped(models, checked):
             return left > 0
-        return since >= checked and left > c.LAST_CHECK + c.CHECK_ROOM
+        # No jump is fitted while the objective is held to be exact, so only a repeat finds one.
+        gap = max(c.JUMP_ROOM, count // c.EXACT_CHECKS) if repeats.on_a_line else checked
+        return since >= (gap if repeats.freedom else checked) and left > c.LAST_CHECK + c.CHECK_ROOM
 
     @staticmethod
     def _has_jumped(models: Models, since: int) -> np.bool_:
