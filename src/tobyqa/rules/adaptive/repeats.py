@@ -50,6 +50,11 @@ class Repeats:
         return self.on_a_line and len(self.pairs) > 1
 
     @property
+    def noisy(self) -> bool:
+        """Whether they have been seen to scatter. Too few are neither this nor exact."""
+        return bool(self.freedom) and not self.exact
+
+    @property
     def slope(self) -> float:
         return self.longest.change / self.longest.lag if self.longest and self.longest.lag else 0.0
 

@@ -71,8 +71,7 @@ def rank(record: Record, models: Models) -> tuple[Indices, Mask]:
 def recommend(
     record: Record, models: Models, cube: Cube, ranking: Indices, may_move: bool = True
 ) -> Array:
-    acquisition = Acquisition(models, ranking, np.empty(0))
-    moved = _untried_answer(record, acquisition, cube) if may_move else None
+    moved = _untried_answer(record, models, cube, ranking) if may_move else None
     if moved is None:
         return np.array(record.history.points[models.table.indices[models.sound][ranking[0]]])
     return np.array(cube.out_of(moved[None])[0])
@@ -127,16 +126,17 @@ def _noise(model: Surrogate) -> float:
     return float(fitted * np.sqrt(max(share, 1.0)))
 
 
-def _untried_answer(record: Record, acquisition: Acquisition, cube: Cube) -> Array | None:
+def _untried_answer(record: Record, models: Models, cube: Cube, ranking: Indices) -> Array | None:
     """The best trial, moved as far as the model is fairly sure that moving helps.
 
     Nothing checks this move, so it may risk no more than the noise that repeats have measured.
     And where a trial has failed, diverged or broken a constraint, so may any point close by.
     """
-    models, model, repeats = acquisition.models, acquisition.model, record.repeats
+    model, repeats = models.objective, record.repeats
     hazards = models.failure or model.warp.capped.any() or record.constraints
     if hazards or repeats.exact or (not repeats.freedom and model.misfit > c.SMOOTH):
         return None
+    acquisition = Acquisition(models, ranking, np.empty(0))
     allowed = c.RISKED * repeats.scatter * model.warp.gains[acquisition.best]
     caution = c.CAUTION * min(c.SHORT_RUN / len(record), 1.0) ** 0.5
 

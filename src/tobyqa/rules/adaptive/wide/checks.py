@@ -87,7 +87,7 @@ class Checks:
         if left <= c.LAST_CHECK and (since >= c.CHECK_ROOM or not repeats.freedom):
             return left > 0 or not repeats.freedom
         scatter = repeats.scatter * model.warp.gains[best]
-        if 0 < repeats.freedom < 3 and not repeats.exact and c.DOUBT * scatter**2 < model.noise:
+        if repeats.noisy and repeats.freedom < 3 and c.DOUBT * scatter**2 < model.noise:
             return left > 0
         if since >= c.JUMP_ROOM and self._has_jumped(models, checked):
             return left > 0

@@ -94,16 +94,13 @@ class Wide:
         if record.constraints:
             margin = c.SURE * max(1 - left / c.TAPER, 0) * any_feasible
             return chooser.most_promising(margin, any_feasible), 1
-        is_noisy = bool(record.repeats.freedom) and not record.repeats.exact
-        self._tried_answer = left < c.GREEDY_END and not is_noisy
+        self._tried_answer = left < c.GREEDY_END and not record.repeats.noisy
         if self._tried_answer:
             return chooser.most_promising(0.0, True), 1
         return chooser.most_telling(left, max(min(record.most_replicates, left // 3), 1))
 
     def _is_confirming(self, left: int, any_feasible: bool) -> bool:
-        repeats = self.record.repeats
-        is_noisy = bool(repeats.freedom) and not repeats.exact
-        return is_noisy and any_feasible and 0 <= left < confirmations(self.record)
+        return self.record.repeats.noisy and any_feasible and 0 <= left < confirmations(self.record)
 
     def _is_among(self, point: Array, awaited: Array) -> bool:
         return bool(self.cube.among(self.cube.into(point[None]), awaited)[0])
