@@ -1,8 +1,7 @@
 """A solver's runs in one dimension. Each is stored as it ends, and is never made twice."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from functools import partial
-from itertools import product
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,16 +15,15 @@ from optverify.studies.paper_suite.oracle import Instance
 from optverify.studies.paper_suite.problems import PROBLEMS
 from optverify.studies.paper_suite.registry import SOLVERS, solver_modules
 from optverify.studies.paper_suite.run import run as solved
+from optverify.studies.paper_suite.settings import Block
 
 
-def planned(
-    n: int, strides: Mapping[int, int], channels: Sequence[str], seeds: int
-) -> list[tuple[Instance, int]]:
-    """Instances with their budgets. `strides` maps each budget to the stride of its problems."""
+def planned(n: int, blocks: Iterable[Block]) -> list[tuple[Instance, int]]:
+    """Instances with their budgets."""
     return [
         (Instance(problem, channel, n, seed), budget)
-        for budget, stride in strides.items()
-        for problem, channel, seed in product(list(PROBLEMS)[::stride], channels, range(seeds))
+        for budget, stride, channel, seed in blocks
+        for problem in list(PROBLEMS)[::stride]
     ]
 
 
@@ -35,7 +33,7 @@ def run(study: Study, work: dict[str, Any]) -> Rows:
     rows = []
     # One thread is fastest on matrices this small, and rounds alike on any number of cores.
     with threadpool_limits(1):
-        for case in planned(work["n"], dict(work["strides"]), work["channels"], work["seeds"]):
+        for case in planned(work["n"], work["blocks"]):
             row = cache.get_or_make(digest(solver, code, *case), partial(solved, solve, *case))
             rows.append({"solver": solver, **row})
     return {"runs": rows}

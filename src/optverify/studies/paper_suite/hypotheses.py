@@ -1,4 +1,4 @@
-"""The suite's claims. Their sizes are fixed here, and every test takes problems as its units."""
+"""The suite's claims. Their sizes and their units are fixed here."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -28,6 +28,7 @@ class RateHypothesis(Hypothesis):
     scored: tuple[str, str] = ("queried", "queried")  # the method and the baseline
     factor: float = 1.0
     left_out: tuple[str, ...] = ()  # problems
+    unit: str = "problem"  # what the test takes as independent
 
 
 def _claimed(
@@ -62,6 +63,7 @@ HYPOTHESES = [
         "cubic's rate under linear drift is within 10 points of the published one",
         MANUSCRIPT,
         channels=("Linear",),
+        unit="seed",  # the published rate is of the same problems, so only the noise differs
         **WITHIN_TEN,
     ),
     _claimed(
@@ -174,13 +176,14 @@ def _is_published_grid(rows: pd.DataFrame, budget: int) -> bool:
 
 
 def _test(h: RateHypothesis, pairs: pd.DataFrame) -> dict[str, float]:
-    by_problem = pairs.groupby("problem").mean()
-    test = compare(by_problem.ours - h.factor * by_problem.theirs, h)
+    by_unit = pairs.groupby([h.unit, "channel"]).mean().groupby(h.unit).mean()
+    test = compare(by_unit.ours - h.factor * by_unit.theirs, h)
     return {
-        "problems": test.pop("pairs"),
+        "problems": len(pairs.index.unique("problem")),
+        "pairs": test.pop("pairs"),
         "instances": len(pairs),
-        "rate": by_problem.ours.mean(),
-        "baseline_rate": by_problem.theirs.mean(),
+        "rate": by_unit.ours.mean(),
+        "baseline_rate": by_unit.theirs.mean(),
         "difference": test.pop("mean_difference"),
         **{name: test.pop(name) for name in ("ci_low", "ci_high", "gain", "p_value")},
         **{name: test[name] for name in ("median_difference", "share_won", "p_least_gain")},
@@ -191,13 +194,13 @@ def _evidence(h: RateHypothesis, row: dict[Any, Any] | None) -> str:
     if row is None:
         return "The config leaves out runs that this needs."
     times = f"{h.factor:g} × " if h.factor != 1 else ""
-    interval = "too few problems for an interval"
+    interval = f"too few {h.unit}s for an interval"
     if np.isfinite(row["ci_low"]):
         interval = f"95% interval {row['ci_low']:+.1f} to {row['ci_high']:+.1f}"
     return (
         f"At τ = 1e-3, {row['solver']} solves {row['rate']:.1f}% in {row['budget']} evaluations "
         f"({h.scored[0]} point) against {times}{row['baseline_rate']:.1f}% for {row['baseline']} "
         f"in {row['baseline_budget']} ({h.scored[1]} point): {row['difference']:+.1f} points "
-        f"({interval}; Holm p = {row['p_holm']:.2g}; {row['problems']} problems, "
+        f"({interval}; Holm p = {row['p_holm']:.2g}; {row['pairs']} {h.unit}s, "
         f"{row['instances']} instances)."
     )

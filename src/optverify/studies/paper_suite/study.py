@@ -36,12 +36,10 @@ class PaperSuite(Study):
         return [*super().kept(), *map(self.path, self.analysis_tables[:2])]
 
     def _job(self, solver: str, n: int) -> Job:
-        grid, strides = self.settings, self.settings.strides(solver, n)
+        blocks = self.settings.blocks(solver, n)
         # About three times the cost of an evaluation in the recorded run, for all 65 problems.
         seconds = 0.008 * n / 6 if solver in ("adaptive", "cobyqa", "py-bobyqa") else 0.001
-        budgets = sum(budget / stride for budget, stride in strides.items())
-        minutes = 3 + 65 * budgets * len(grid.channels) * grid.seeds * seconds / 60
-        work = {"solver": solver, "n": n, "strides": list(strides.items())}
-        work |= {"channels": grid.channels, "seeds": grid.seeds}
-        work["code"] = code_fingerprint(*solver_modules(solver))
+        minutes = 3 + 65 * sum(block.budget / block.stride for block in blocks) * seconds / 60
+        code = code_fingerprint(*solver_modules(solver))
+        work = {"solver": solver, "n": n, "blocks": blocks, "code": code}
         return Job(work, minutes=minutes, short=minutes < 10)

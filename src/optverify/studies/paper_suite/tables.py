@@ -11,6 +11,7 @@ from optverify.studies.paper_suite.oracle import Instance
 from optverify.studies.paper_suite.study import RUNS, PaperSuite
 
 INSTANCE = list(Instance._fields)
+KEY = ["solver", *INSTANCE, "budget"]
 
 
 def gather(study: PaperSuite, rows: Rows) -> tuple[Tables, dict[str, Any]]:
@@ -21,12 +22,20 @@ def gather(study: PaperSuite, rows: Rows) -> tuple[Tables, dict[str, Any]]:
 
 
 def read_runs(study: PaperSuite) -> pd.DataFrame:
-    grid, runs = study.settings, study.table(RUNS).astype({"error": "string"}).fillna({"error": ""})
-    expected = (
-        (solver, *instance, budget)
-        for solver, n in grid.jobs()
-        for instance, budget in planned(n, grid.strides(solver, n), grid.channels, grid.seeds)
-    )
+    runs = study.table(RUNS).astype({"error": "string"}).fillna({"error": ""})
     complete = runs.dropna(subset=["start", "queried", "returned"])
-    require_rows(str(study.path(RUNS)), complete[["solver", *INSTANCE, "budget"]], expected)
+    require_rows(str(study.path(RUNS)), complete[KEY], _planned(study, added=True))
     return runs
+
+
+def on_the_grid(study: PaperSuite, runs: pd.DataFrame) -> pd.DataFrame:
+    """Without the additions, which would weigh one channel above the rest."""
+    return runs[runs.set_index(KEY).index.isin(_planned(study, added=False))]
+
+
+def _planned(study: PaperSuite, added: bool) -> list[tuple[Any, ...]]:
+    return [
+        (solver, *instance, budget)
+        for solver, n in study.settings.jobs()
+        for instance, budget in planned(n, study.settings.blocks(solver, n, added))
+    ]

@@ -17,20 +17,32 @@ DEFAULT = "tobyqa"
 RIVALS = {"random": "random search", "gp-bo": "GP-BO", "quadratic-dfo": "quadratic DFO"}
 # How an image measure is shown: its factor, and its unit.
 UNITS = {FINAL: (100, "points"), EARLY: (100, "points"), CATASTROPHIC: (1, "updates a run")}
+# The least gains worth having: 2 points of accuracy, and one bad update in every second run.
+MARGINS = {FINAL: 0.02, EARLY: 0.02, CATASTROPHIC: 0.5}
 
 
 def _beats_rivals(family: str, owner: Owner, method: str, name: str) -> list[Hypothesis]:
     def against(rival: str) -> Hypothesis:
         id_, statement = f"{family}-beats-{rival}", f"{name} beats {RIVALS[rival]}"
-        return Hypothesis(id_, statement, owner, family, method, (rival,), FINAL, PRIMARY)
+        return Hypothesis(
+            id_, statement, owner, family, method, (rival,), FINAL, PRIMARY, margin=MARGINS[FINAL]
+        )
 
     return list(map(against, RIVALS))
 
 
 def _time_column(id_: str, promise: str, measure: str) -> Hypothesis:
-    statement = f"The time column {promise}"
+    statement, margin = f"The time column {promise}", MARGINS[measure]
     return Hypothesis(
-        id_, statement, "paper", "mechanism", PROPOSAL, ("no-time",), measure, PRIMARY
+        id_,
+        statement,
+        "paper",
+        "mechanism",
+        PROPOSAL,
+        ("no-time",),
+        measure,
+        PRIMARY,
+        margin=margin,
     )
 
 

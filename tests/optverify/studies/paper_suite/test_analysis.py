@@ -47,9 +47,7 @@ def planted(shares, returned_shares=None):
             "seconds": 0.1,
         }
         for solver, n in SETTINGS.jobs()
-        for instance, budget in execute.planned(
-            n, SETTINGS.strides(solver, n), SETTINGS.channels, 1
-        )
+        for instance, budget in execute.planned(n, SETTINGS.blocks(solver, n))
     )
 
 
@@ -168,20 +166,25 @@ def test_a_table_without_each_run_once_is_refused(tmp_path, spoil):
 
 def test_finished_runs_are_reused(tmp_path, monkeypatch):
     study = PaperSuite(SETTINGS, tmp_path, tmp_path)
-    work = {"solver": "newuoa", "n": 5, "strides": [(20, 30)], "channels": ["Linear"]}
-    first = execute.run(study, work | {"seeds": 1})["runs"]
+    work, blocks = {"solver": "newuoa", "n": 5}, [(20, 30, "Linear", seed) for seed in (0, 1)]
+    first = execute.run(study, work | {"blocks": blocks[:1]})["runs"]
     made, run = [], execute.solved
     monkeypatch.setattr(execute, "solved", lambda *job: made.append(job[1].seed) or run(*job))
-    second = execute.run(study, work | {"seeds": 2})["runs"]
+    second = execute.run(study, work | {"blocks": blocks})["runs"]
     assert made == [1, 1, 1]
-    assert second[::2] == first
+    assert second[:3] == first
 
 
 def test_the_recorded_grid():
-    assert RECORDED.strides("cubic", 20) == {300: 1, 1500: 1}
-    assert RECORDED.strides("cubic-hessian", 6) == {1500: 1}
-    assert RECORDED.strides("adaptive", 20) == {300: 1}
-    assert ("py-bobyqa", 10) not in RECORDED.jobs()
+    def count(solver, n, added=True):
+        return len(execute.planned(n, RECORDED.blocks(solver, n, added)))
+
+    assert count("cubic", 20, added=False) == 2 * 65 * 7
+    assert count("cubic-hessian", 6) == 65 * (7 + 7)  # seven more seeds of one channel
+    assert count("adaptive", 20) == 65 * 7
+    assert count("adaptive", 6) == (65 + 22) * 7
+    assert RECORDED.blocks("py-bobyqa", 20) == [(1500, 1, "Static", 100)]
+    assert ("cobyqa", 10) not in RECORDED.jobs()
 
 
 @pytest.mark.parametrize(
