@@ -100,8 +100,12 @@ def _sum(builder: Any, vector: Any) -> Any:
     return _call(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(0), vector)
 
 
+def _if_above(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), then, otherwise)
+
+
 def _maximum(builder: Any, vector: Any, other: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", other, vector), other, vector)
+    return _if_above(builder, other, vector, other, vector)
 
 
 def _exp2(builder: Any, power: Any) -> Any:
@@ -135,6 +139,7 @@ load_lane = _primitive(_VECTOR, lambda b, *place: _broadcast(b, b.load(_address(
 store = _primitive(_VECTOR, _store)  # returns what it stored
 store_sum = _primitive(_VECTOR, _store_sum)  # in one lane
 total = _primitive(types.float32, _sum)
+if_above = _primitive(_VECTOR, _if_above)
 maximum = _primitive(_VECTOR, _maximum)
 exp2 = _primitive(_VECTOR, _exp2)
 

@@ -13,6 +13,7 @@ import torch
 from optverify.errors import InputError
 from optverify.tasks.images.condition import Condition, Rows
 from optverify.tasks.images.data.dataset import load_dataset
+from optverify.tasks.images.training.compiled_trainer import CompiledTrainer
 from optverify.tasks.images.training.images import DeviceImages
 from optverify.tasks.images.training.loop import TrainingLoop
 from optverify.tasks.images.training.settings import OUR_NETWORK, Hyperparameters, TrainingSettings
@@ -20,6 +21,14 @@ from optverify.tasks.images.training.torchvision_models import TorchvisionTraine
 from optverify.tasks.images.training.trainer import Trainer
 
 DIVERGED = 5.0  # times the loss of guessing; a network past that has blown up
+
+
+def _trainer(
+    images: DeviceImages, settings: TrainingSettings
+) -> type[Trainer | TorchvisionTrainer]:
+    if settings.network != OUR_NETWORK:
+        return TorchvisionTrainer
+    return CompiledTrainer if CompiledTrainer.suits(images, settings) else Trainer
 
 
 class Scorer:
@@ -39,7 +48,7 @@ class Scorer:
         self.device_name = torch.cuda.get_device_name() if device == "cuda" else "CPU"
         self.grains: dict[tuple[int, int], torch.Tensor] = {}
         self.idle: SimpleQueue[TrainingLoop] = SimpleQueue()
-        kind = Trainer if settings.network == OUR_NETWORK else TorchvisionTrainer
+        kind = _trainer(self.images, settings)
         for _ in range(lanes):
             self.idle.put(kind(self.images, settings))
 

@@ -52,6 +52,10 @@ class FlatSGD:
         self.gradient[: self.border] = of_kernels
         others = [g.flatten() for g in gradients[self.kernel_count :]]
         torch.cat(others, out=self.gradient[self.border :])
+        self.update(learning_rate)
+
+    def update(self, learning_rate: Tensor) -> None:
+        """With `gradient` filled in."""
         self.gradient[self.norms].mul_(NORM_GAIN)
         self.gradient.addcmul_(self.weights, self.weight_decay)
         torch.addcmul(self.gradient, self.velocity, self.momentum, out=self.velocity)

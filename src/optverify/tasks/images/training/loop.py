@@ -66,10 +66,14 @@ class TrainingLoop(ABC):
             outputs = []
             for part, added in zip(rows.split(batch), grain.split(batch), strict=True):
                 inputs = self.images.standardised(self.images.pixels[part]).add_(added, alpha=noise)
-                outputs.append(self.network(inputs.to(self.dtype).movedim(3, 1)))
+                outputs.append(self._logits(inputs))
             logits, labels = torch.cat(outputs), self.images.labels[rows]
             losses = functional.cross_entropy(logits, labels, reduction="none")
             return losses.cpu().numpy(), (logits.argmax(1) == labels).cpu().numpy()
+
+    def _logits(self, inputs: Tensor) -> Tensor:
+        logits: Tensor = self.network(inputs.to(self.dtype).movedim(3, 1))
+        return logits
 
     @abstractmethod
     def _reset(self, hyperparameters: Hyperparameters) -> None:

@@ -80,10 +80,12 @@ class ResNet(nn.Module):
         self.head = nn.Linear(self.features, images.classes)
 
     def forward(self, images: Tensor, dropout_mask: Tensor | None = None) -> Tensor:
-        whitened = functional.conv2d(images, self.whitening, stride=self.stride, padding=1)
-        features = self.body(whitened).mean((2, 3), dtype=torch.float32)
+        features = self.body(self.whitened(images)).mean((2, 3), dtype=torch.float32)
         logits: Tensor = self.head(features if dropout_mask is None else features * dropout_mask)
         return logits
+
+    def whitened(self, images: Tensor) -> Tensor:
+        return functional.conv2d(images, self.whitening, stride=self.stride, padding=1)
 
     def norms(self) -> list[ConvNorm]:
         return [layer for layer in self.modules() if isinstance(layer, ConvNorm)]
