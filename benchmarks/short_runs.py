@@ -1,4 +1,4 @@
-"""Runs config/short-runs.yaml, and gives our regret over each rival's with its 95% bounds."""
+"""Runs config/records/short-runs.yaml, and gives our regret over each rival's with its 95% bounds."""
 
 import argparse
 import json
@@ -62,7 +62,7 @@ def main() -> None:
         settings |= {"methods": json.dumps([OURS, *given.rivals])} if given.rivals else {}
         settings |= {"task_settings": "{problems: tuning}"} if given.tuning else {}
         command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]
-        command += ["--configfile", ROOT / "config" / "short-runs.yaml", "--config"]
+        command += ["--configfile", ROOT / "config/records/short-runs.yaml", "--config"]
         if subprocess.call([*command, *map("=".join, settings.items()), *for_snakemake]):
             sys.exit(1)
     summary = summarise(read_runs(given.out))

@@ -2,13 +2,16 @@
 results: results
 cifar10_archive: https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz
 device: cpu
+# A slice of these that takes minutes could decide nothing, so their records are replayed instead.
+records_only: [paper_suite, qmamba]
 
 seeds: [0, 1, 2, 3, 4, 5, 6, 7]
 trials: 30
 checkpoints: [15, 22]
 scenarios: [monotone, static, replaced, reweighted]
 methods: [tobyqa-trust-region, random, gp-bo, quadratic-dfo, tobyqa, start, random-detrended]
-monotone_methods: [no-time, gp-time]
+# monotone_methods is no-time and the time-aware rival: botorch-time where BoTorch is installed,
+# and gp-time elsewhere.
 
 # Chosen by `snakemake tune --config preset=cpu` from the grids below.
 method_settings:
@@ -24,6 +27,7 @@ tuning:
     gp-bo: {initial: [6, 10], acquisition: [EI, LCB]}
     quadratic-dfo: {radius: [0.2, 0.4], noise_mode: [true, false]}
     gp-time: {initial: [6, 10], acquisition: [EI, LCB]}
+    botorch-time: {initial: [4, 6, 10, 14]}
     optuna-gp: {initial: [4, 6, 10, 14]}
     optuna-tpe: {initial: [4, 6, 10, 14]}
 

@@ -14,7 +14,10 @@ drift: {noise: 0.7, window: 5, concentration: 0.3}
 seeds: [100, 101]
 trials: 16
 checkpoints: [14]
+monotone_methods: [no-time, gp-time]
+records_only: []
 tuning: {seeds: [1000]}
+streams: {seeds: [0, 1], trials: 10, methods: [tobyqa-trust-region, tobyqa, random, quadratic-dfo]}
 stage1: {cases: 20, runs: 6}
 paper_suite:
   solvers: [adaptive, cubic, py-bobyqa]

@@ -138,14 +138,16 @@ class Optimizer:
         time: Any = None,
         *,
         constraints: Mapping[str, Any] | None = None,
+        control: Any = None,
     ) -> None:
         """Give the value of a trial, or of a trial's number. NaN marks a failure.
 
         `time` is a number or a datetime; by default, the order in which results are told.
         `constraints` are measurements by name, and the trial is feasible if all are ≤ 0.
+        `control` is the value of one fixed configuration on the same data; its changes cancel.
         If this raises, the trial is still pending.
         """
-        number, result = _number(trial), as_result(value, time, constraints)
+        number, result = _number(trial), as_result(value, time, constraints, control)
         check_constraints(self._rules_class, result.constraints)
         with self._lock:
             if isinstance(trial, Trial):
@@ -171,13 +173,14 @@ class Optimizer:
         time: Any = None,
         *,
         constraints: Mapping[str, Any] | None = None,
+        control: Any = None,
     ) -> None:
         """Bring in a result from elsewhere. It shortens the first design, and costs no budget.
 
         It may lie outside the space, and is then never the answer.
         """
         accepted = self.space.accept(params, self._study.assume)
-        self._add([(accepted, as_result(value, time, constraints))])
+        self._add([(accepted, as_result(value, time, constraints, control))])
 
     def add_table(
         self,
@@ -186,9 +189,11 @@ class Optimizer:
         time: str | None = None,
         *,
         constraints: Sequence[str] = (),
+        control: str | None = None,
     ) -> None:
         """`add` all rows of a DataFrame or a list of dicts, or none. Arguments name columns."""
-        self._add(read_table(rows, self.space, self._study.assume, value, time, constraints))
+        columns = value, time, constraints, control
+        self._add(read_table(rows, self.space, self._study.assume, *columns))
 
     def run(
         self,
@@ -289,5 +294,5 @@ def _assumed(space: Space, assume: Mapping[str, Any] | None) -> Params:
 
 def _copy(trial: Trial) -> Trial:
     """What a caller does to its dicts must not change our record."""
-    params, constraints = dict(trial.params), dict(trial.constraints)
-    return Trial(trial.number, params, trial.kind, trial.value, trial.time, constraints)
+    params, measured = dict(trial.params), (dict(trial.constraints), trial.control)
+    return Trial(trial.number, params, trial.kind, trial.value, trial.time, *measured)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tobyqa.arrays import Array
 from tobyqa.clock import Clock, Time
+from tobyqa.control import Control
 from tobyqa.insight import Insight
 from tobyqa.rules.base import Estimate, Observation, Proposal, Rules
 from tobyqa.rules.history import key
@@ -72,6 +73,7 @@ class Search:
         self._given: dict[bytes, Params] = {}  # the start, and the points of others, as they came
         self._proposed: tuple[set[bytes], set[bytes]] = set(), set()  # lately, and before that
         self._times = bytearray()  # of the finished trials, as doubles
+        self._control = Control()
         self._estimate: Estimate | None = None  # until the rules are next called
         self._unseen: list[int] = []  # positions in `finished` of what the rules were not given
 
@@ -142,6 +144,7 @@ class Search:
         value: float,
         time: Time | None,
         constraints: Mapping[str, float] | None = None,
+        control: float | None = None,
         error: float = 0.0,
     ) -> None:
         """`error` is the standard error of a value that was inferred and not measured."""
@@ -151,15 +154,16 @@ class Search:
         self.clock = self.clock or Clock(time)
         time = len(self.finished) if time is None else time
         asked, limits = pending.trial, dict(constraints or {})
-        trial = Trial(number, dict(asked.params), asked.kind, value, time, dict(limits))
+        trial = Trial(number, dict(asked.params), asked.kind, value, time, dict(limits), control)
         elapsed = float(self.clock.elapsed(time))
         self.finished.append(trial)
         self._times += struct.pack("d", elapsed)
+        drifted = self._control.change(None if control is None else self.sign * control)
         if pending.point is None:
             self._unseen.append(len(self.finished) - 1)
             return
         self.has_value |= pending.eligible and not (trial.failed or error)
-        loss = math.nan if trial.failed else self.sign * value
+        loss = math.nan if trial.failed else self.sign * value - drifted
         self._estimate = None
         self.rules.observe(
             Observation(
@@ -184,6 +188,9 @@ class Search:
         if not self.has_value or self.clock is None:
             raise RuntimeError(f"there is nothing to recommend: {self._why_no_value()}")
         estimate = self._estimate = self._estimate or self.rules.estimate()
+        times = np.frombuffer(bytes(self._times))
+        estimate = replace(estimate, offsets=self._offsets(estimate, times))
+        estimate = self._control.put_back(estimate, times)
         answer, sign = self._params_at(self.space.snap(estimate.point)), self.sign
         trials = self.finished.snapshot()
         return Summary(
@@ -193,7 +200,7 @@ class Search:
             float(estimate.drift_error),
             self.clock.unit,
             trials,
-            sign * self._offsets(estimate),
+            sign * estimate.offsets,
             float(estimate.value_error),
             bool(estimate.feasible),
             Insight(self.space, estimate.model, sign, answer, trials) if estimate.model else None,
@@ -206,11 +213,10 @@ class Search:
             return f"all {len(self.finished)} finished trials failed (NaN, infinite or ≥ 1e150)"
         return "no value has been measured inside the search space"
 
-    def _offsets(self, estimate: Estimate) -> Array:
+    def _offsets(self, estimate: Estimate, times: Array) -> Array:
         """For every finished trial. Those that the rules never saw or forgot go by time."""
         if len(estimate.offsets) == len(self.finished):
             return estimate.offsets
-        times = np.frombuffer(bytes(self._times))
         seen = np.delete(np.arange(len(times)), self._unseen)[-len(estimate.offsets) :]
         order = times[seen].argsort()
         within = times.clip(times[seen].min(), times[seen].max())

@@ -82,10 +82,11 @@ class Summary:
         """
         names = dict.fromkeys(name for trial in self.trials for name in trial.params)
         limits = dict.fromkeys(name for trial in self.trials for name in trial.constraints)
-        rows = []
+        rows, controlled = [], any(trial.control is not None for trial in self.trials)
         for trial, corrected in zip(self.trials, self.corrected.tolist(), strict=True):
             row = {"number": trial.number, "kind": trial.kind, "time": trial.time}
             row |= {"value": trial.value, "corrected": corrected}
+            row |= {"control": trial.control} if controlled else {}
             row |= {f"params.{k}" if k in row else k: trial.params.get(k) for k in names}
             rows.append(row | {f"constraints.{k}": trial.constraints.get(k) for k in limits})
         return rows

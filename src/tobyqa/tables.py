@@ -20,6 +20,7 @@ def read_table(
     value: str,
     time: str | None,
     constraints: Sequence[str],
+    control: str | None,
 ) -> list[tuple[Params, Result]]:
     """Other columns are ignored. An empty value is a failure, and an empty constraint unknown."""
     rows = rows.to_dict("records") if hasattr(rows, "columns") else rows
@@ -32,10 +33,11 @@ def read_table(
         if all(map(_is_empty, cells.values())):
             continue
         try:
-            if absent := [c for c in (value, time, *constraints) if c and c not in cells]:
+            if absent := [c for c in (value, time, control, *constraints) if c and c not in cells]:
                 raise ValueError(f"there is no column {absent} among {list(cells)}")
             limits = {name: _number(name, cells[name]) for name in constraints}
-            result = as_result(_number(value, cells[value]), time and _time(cells[time]), limits)
+            told = _number(value, cells[value]), time and _time(cells[time]), limits
+            result = as_result(*told, control and _number(control, cells[control]))
             results.append((space.accept(_params(cells, space), assume), result))
         except (TypeError, ValueError) as error:
             raise ValueError(f"in row {number} of the table, {error}") from None

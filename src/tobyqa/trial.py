@@ -22,6 +22,7 @@ class Trial:
     value: float | None = None  # as it was told
     time: Time | None = None
     constraints: dict[str, float] = field(default_factory=dict)  # as told; met where ≤ 0
+    control: float | None = None  # as told
 
     @property
     def failed(self) -> bool:
@@ -35,12 +36,16 @@ class Result(NamedTuple):
     value: float
     time: Time | None
     constraints: dict[str, float]
+    control: float | None = None
 
 
-def as_result(value: Any, time: Any, constraints: Mapping[str, Any] | None) -> Result:
+def as_result(
+    value: Any, time: Any, constraints: Mapping[str, Any] | None, control: Any = None
+) -> Result:
     """From what a user gives."""
     limits = {} if constraints is None else constraints
     if not hasattr(limits, "keys") or not all(isinstance(name, str) for name in dict(limits)):
         raise TypeError(f"constraints must be a dict of names to numbers, not {limits!r:.80}")
     measured = {name: real_number(f"constraint {name!r}", limits[name]) for name in dict(limits)}
-    return Result(real_number("value", value), as_time(time), measured)
+    control = None if control is None else real_number("control", control)
+    return Result(real_number("value", value), as_time(time), measured, control)

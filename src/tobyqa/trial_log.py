@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -53,10 +53,12 @@ class Block:
     values: Any
     times: Any
     constraints: Dicts
+    controls: Any  # None if there are none
 
     @classmethod
     def of(cls, trials: list[Trial]) -> "Block":
         kinds: dict[str, str] = {}  # one string for each kind, not one for each trial
+        controls = [trial.control for trial in trials]
         return cls(
             _packed([trial.number for trial in trials]),
             Dicts.of([trial.params for trial in trials]),
@@ -64,11 +66,14 @@ class Block:
             _packed([trial.value for trial in trials]),
             _packed([trial.time for trial in trials]),
             Dicts.of([trial.constraints for trial in trials]),
+            None if controls.count(None) == len(trials) else _packed(controls),
         )
 
     def __iter__(self) -> Iterator[Trial]:
         numbers, values, times = map(_unpacked, (self.numbers, self.values, self.times))
-        return map(Trial, numbers, self.params, self.kinds, values, times, self.constraints)
+        controls = repeat(None) if self.controls is None else _unpacked(self.controls)
+        columns = numbers, self.params, self.kinds, values, times, self.constraints, controls
+        return map(Trial, *columns)
 
 
 class TrialLog(Sequence[Trial]):

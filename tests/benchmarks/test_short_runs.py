@@ -17,7 +17,7 @@ RELEASED = Path(__file__).parents[1] / "optverify" / "studies" / "released"
 
 @pytest.fixture
 def study(tmp_path):
-    settings = user_settings([CONFIG / "short-runs.yaml"], {"results": str(tmp_path)})
+    settings = user_settings([CONFIG / "records" / "short-runs.yaml"], {"results": str(tmp_path)})
     return Stage2.configured(resolve(settings, CONFIG / "presets")[0])
 
 

@@ -2,7 +2,8 @@ REPORTED = [
     study
     for name, run in RUNS.items()
     if name in SETTINGS.studies
-    for study in (*(record for record in SHOWN if record.name == name), run)
+    for study in (*SHOWN, *[run] * (name not in SETTINGS.records_only))
+    if study.name == name
 ]
 MANUAL = Path(workflow.basedir, "docs", "departures.md")
 

@@ -4,4 +4,4 @@ from optverify.jobs import logged
 from optverify.tasks.streams.sources import prepare
 
 with logged(snakemake.log[0]):
-    prepare(snakemake.params.table, snakemake.params.settings, Path(snakemake.output[0]))
+    prepare(*snakemake.params.source, Path(snakemake.output[0]))

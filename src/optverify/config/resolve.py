@@ -12,6 +12,7 @@ from optverify.config.files import merge
 from optverify.config.messages import did_you_mean, explained
 from optverify.config.settings import Distinct, Location
 from optverify.errors import InputError
+from optverify.methods.registry import time_aware_rival
 from optverify.studies.registry import STUDIES
 from optverify.studies.stage2 import checks
 from optverify.studies.stage2.settings import Stage2Settings
@@ -51,6 +52,7 @@ class TopLevel(Stage2Settings):
     results: Annotated[Location, AfterValidator(_results_folder)]
     cifar10_archive: Location
     studies: Annotated[list[Annotated[str, AfterValidator(_study)]], Field(min_length=1), Distinct]
+    records_only: Annotated[list[Annotated[str, AfterValidator(_study)]], Distinct]
 
     @property
     def out(self) -> Path:
@@ -62,9 +64,9 @@ class TopLevel(Stage2Settings):
 
 
 _tables: dict[str, Any] = {
-    name: (kind.settings_type, Field({}, validate_default=True))
+    name: (table, Field({}, validate_default=True))
     for name, kind in STUDIES.items()
-    if not issubclass(kind.settings_type, Stage2Settings)
+    if (table := kind.table_type or kind.settings_type) is not Stage2Settings
 }
 Config = create_model("Config", __base__=TopLevel, __module__=__name__, **_tables)
 
@@ -73,8 +75,13 @@ def resolve(overrides: Mapping[str, Any], presets: Path) -> tuple[Any, str]:
     """The base, then the preset, then the user's settings; and a line on which preset and why."""
     preset, reason = _choose_preset(overrides.get("preset", "auto"))
     merged: dict[str, Any] = {"name": preset, "studies": list(STUDIES)}
+    merged["monotone_methods"] = ["no-time", time_aware_rival()]
     for name in ("base", preset):
         merged = merge(merged, yaml.safe_load((presets / f"{name}.yaml").read_bytes()))
+    # A study that the user names or sets up is wanted here, not only from its record.
+    named = overrides.get("studies")
+    wanted = [*overrides, *(named if isinstance(named, list) else ())]
+    merged["records_only"] = [name for name in merged["records_only"] if name not in wanted]
     merged = merge(merged | checks.defaults_for(overrides), {**overrides, "preset": preset})
     try:
         config, problems = checks.completed(Config.model_validate(merged), overrides)

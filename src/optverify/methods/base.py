@@ -1,7 +1,7 @@
 """What every search method offers."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -15,6 +15,10 @@ class Method(ABC):
     """
 
     takes_space: ClassVar[bool] = False  # whether it is given the task's space, as `space`
+    # The data that its trials are scored on: each trial's own, the first trial's throughout, or
+    # those of the whole search, which no real method could have.
+    view: ClassVar[Literal["present", "first", "all"]] = "present"
+    takes_control: ClassVar[bool] = False  # whether the centre's loss is measured with each trial
 
     def __init__(self, start: Array, budget: int, seed: int) -> None:
         self.start = start
@@ -23,6 +27,7 @@ class Method(ABC):
         self.points: list[Array] = []
         self.times: list[float] = []
         self.losses: list[float] = []
+        self.control = np.nan  # the latest, set before each `tell`
 
     @abstractmethod
     def ask(self, time: float) -> Array:

@@ -29,3 +29,10 @@ class NeverMove(RandomSearch):
 
     def recommend(self) -> Array:
         return self.start
+
+
+class Centre(RandomSearch):
+    """No tuning at all: recommends the middle of the space."""
+
+    def recommend(self) -> Array:
+        return np.full(len(self.start), 0.5)

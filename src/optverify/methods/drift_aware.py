@@ -35,10 +35,15 @@ class Tobyqa(Method):
 
     def tell(self, point: Array, time: float, loss: float) -> None:
         super().tell(point, time, loss)
-        self.optimizer.tell(self.trial, loss, time=time)
+        control = self.control if self.takes_control else None
+        self.optimizer.tell(self.trial, loss, time=time, control=control)
 
     def recommend(self) -> Array:
         return self.space.point(self.optimizer.recommend())
+
+
+class TobyqaControl(Tobyqa):
+    takes_control = True
 
 
 class TobyqaTrustRegion(Tobyqa):

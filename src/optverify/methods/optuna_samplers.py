@@ -51,3 +51,15 @@ class OptunaGP(OptunaSearch):
 
 class OptunaTPE(OptunaSearch):
     sampler = optuna.samplers.TPESampler
+
+
+class Frozen(OptunaGP):
+    """What a careful engineer does about drift: validate every trial on the same data."""
+
+    view = "first"
+
+
+class Hindsight(OptunaGP):
+    """A reference and no rival: each trial is trained at eight moments across the search."""
+
+    view = "all"

@@ -1,6 +1,7 @@
 """Method names, their classes and their settings. No rival is imported until it is needed."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pkgutil import resolve_name
 
 from optverify.config.settings import Settings
@@ -30,10 +31,20 @@ METHODS = {
     "gp-time": Entry("gaussian_process", "TimeAwareGaussianProcess", settings.TimeAwareSettings),
     "optuna-gp": Entry("optuna_samplers", "OptunaGP", settings.InitialDesignSettings),
     "optuna-tpe": Entry("optuna_samplers", "OptunaTPE", settings.InitialDesignSettings),
+    "botorch-time": Entry("botorch_time", "BoTorchTime", settings.InitialDesignSettings),
+    "frozen": Entry("optuna_samplers", "Frozen", settings.InitialDesignSettings),
+    "hindsight": Entry("optuna_samplers", "Hindsight", settings.InitialDesignSettings),
+    "centre": Entry("controls", "Centre"),
+    "tobyqa-control": Entry("drift_aware", "TobyqaControl"),
     "tobyqa-track": Entry("drift_aware", "TobyqaTrack"),
     "gp-space-time": Entry("space_time", "SpaceTimeProcess"),
     "wdbo": Entry("wdbo", "WDBO"),
 }
+
+
+def time_aware_rival() -> str:
+    """The stronger one, if its optional library is here."""
+    return "botorch-time" if find_spec("botorch") else "gp-time"
 
 
 def method_module(name: str) -> str:

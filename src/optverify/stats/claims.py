@@ -5,10 +5,33 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+from pydantic import TypeAdapter
+
 from optverify.storage.files import read_json, write_json
 
 Verdict = Literal["supported", "refuted", "inconclusive", "not run"]
 Owner = Literal["paper", "proposal", "extension", "check", "user"]
+
+
+def signed(number: float, digits: int | None) -> str:
+    return f"{number:+z.3g}" if digits is None else f"{number:+z.{digits}f}"
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The difference that decides a claim."""
+
+    value: float
+    interval: tuple[float, float] | None  # 95%
+    margins: tuple[float, ...]  # what it is measured against, besides zero
+    sign: int  # of a difference that favours the method
+    unit: str
+    digits: int | None
+    against: str = ""  # which rival, if the claim has several
+
+    def __str__(self) -> str:
+        ends = " to ".join(signed(end, self.digits) for end in self.interval or ())
+        return f"{signed(self.value, self.digits)} {self.unit}" + f" ({ends})" * bool(ends)
 
 
 @dataclass(frozen=True)
@@ -18,6 +41,8 @@ class Claim:
     verdict: Verdict
     evidence: str  # the measured effect beside its threshold or interval, in a sentence or two
     owner: Owner = "paper"  # who makes the claim; `extension` and `check` are this project's
+    effect: Effect | None = None
+    methods: tuple[str, ...] = ()  # those that it compares
 
 
 def write_claims(path: Path, claims: Iterable[Claim]) -> None:
@@ -25,7 +50,7 @@ def write_claims(path: Path, claims: Iterable[Claim]) -> None:
 
 
 def read_claims(path: Path) -> list[Claim]:
-    return [Claim(**entry) for entry in read_json(path)]
+    return TypeAdapter(list[Claim]).validate_python(read_json(path))
 
 
 def why_closed(gate: Path) -> str:

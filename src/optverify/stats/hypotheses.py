@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from optverify.stats.claims import Claim, Owner, Verdict
+from optverify.stats.claims import Claim, Effect, Owner, Verdict
 from optverify.stats.paired import ALPHA, holm, paired_test, seeds_to_settle
 
 EXPLORATORY = "exploratory"  # the family of a comparison that no claim rests on
@@ -35,8 +35,9 @@ class Hypothesis:
     within: bool = False
     margin: float | None = None  # the least gain beyond the lead that is worth having
 
-    def claim(self, verdict: Verdict, evidence: str) -> Claim:
-        return Claim(self.id, self.statement, verdict, evidence, self.owner)
+    def claim(self, verdict: Verdict, evidence: str, effect: Effect | None = None) -> Claim:
+        methods = self.method, *self.baselines
+        return Claim(self.id, self.statement, verdict, evidence, self.owner, effect, methods)
 
 
 def family_sizes(hypotheses: Sequence[Hypothesis]) -> Counter[str]:

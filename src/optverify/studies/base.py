@@ -58,6 +58,7 @@ class Study(ABC):
 
     name: ClassVar[str]  # that of its folder, its table in the config and its target
     settings_type: ClassVar[type[Settings]] = Settings
+    table_type: ClassVar[type[Settings] | None] = None  # of its table in the config, if another
     paper: ClassVar[Paper | None] = None
     # Each rule's name, the start of its jobs' names, and its priority. One rule by default.
     job_rules: ClassVar[dict[str, tuple[str, int]]] = {}

@@ -9,6 +9,7 @@ from optverify.studies.base import Study
 
 CLASSES = [
     "optverify.studies.stage2.study:Stage2",
+    "optverify.studies.streams.study:Streams",
     "optverify.studies.stage1.study:Stage1",
     "optverify.studies.paper_suite.study:PaperSuite",
     "optverify.studies.qmamba.study:QMamba",

@@ -64,6 +64,9 @@ def _parser() -> argparse.ArgumentParser:
     tell.add_argument("value", type=float, help="nan for a failure")
     tell.add_argument("--time", type=_time, help="a number, or such as 2025-03-01T12:00")
     tell.add_argument(
+        "--control", type=float, help="a fixed configuration's value on the same data"
+    )
+    tell.add_argument(
         "--constraint",
         type=_constraint,
         action="append",

@@ -72,7 +72,8 @@ def _tell(arguments: Namespace) -> None:
         rules := RULES.get(journal.tally.setups[-1].get("rules", "adaptive"))
     ):
         check_constraints(rules, constraints)
-    journal.tell(arguments.number, as_result(arguments.value, arguments.time, constraints))
+    result = as_result(arguments.value, arguments.time, constraints, arguments.control)
+    journal.tell(arguments.number, result)
 
 
 def _show(arguments: Namespace) -> None:

@@ -15,12 +15,13 @@ from typing import Any
 import numpy as np
 
 from tobyqa.clock import Clock
+from tobyqa.control import Control
 from tobyqa.options import Labelled
 from tobyqa.search import Pending
 from tobyqa.trial import Trial
 
 OUR_MODULES = ("tobyqa.rules.", "tobyqa.saddle.", "tobyqa.quadratic.", "tobyqa.trial_log.")
-OUR_CLASSES = (Clock, Labelled, Pending, Trial)
+OUR_CLASSES = (Clock, Control, Labelled, Pending, Trial)
 PLAIN_CLASSES = (deque, OrderedDict, range, slice, datetime, timedelta, timezone)
 NUMBERS = "biuf"  # kinds of dtype; an array of objects is made of raw addresses
 

@@ -28,13 +28,17 @@ def dump_result(result: Result) -> Record:
     record: Record = {"value": dump_number(result.value), "time": time}
     if result.constraints:
         record["constraints"] = {name: dump_number(c) for name, c in result.constraints.items()}
+    if result.control is not None:
+        record["control"] = dump_number(result.control)
     return record
 
 
 def load_result(record: Record) -> Result:
     time, constraints = record["time"], record.get("constraints", {})
     time = datetime.fromisoformat(time) if isinstance(time, str) else as_time(time)
-    return Result(float(record["value"]), time, {k: float(c) for k, c in constraints.items()})
+    limits = {name: float(value) for name, value in constraints.items()}
+    control = float(record["control"]) if "control" in record else None
+    return Result(float(record["value"]), time, limits, control)
 
 
 def dump_number(number: float) -> float | str:

@@ -195,7 +195,7 @@ class Follower:
             search.pending[number] = replace(search.pending[number], eligible=False)
             error, hope = math.hypot(error, self._spread), math.hypot(hope, self._spread)
         self.errors[number] = error
-        search.close(number, value, self.times.finished[number], constraints_of(trial), hope)
+        search.close(number, value, self.times.finished[number], constraints_of(trial), error=hope)
 
 
 def _spread(trials: Sequence[FrozenTrial]) -> float:

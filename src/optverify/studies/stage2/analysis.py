@@ -11,9 +11,10 @@ from optverify.methods.registry import PROPOSAL
 from optverify.stats.claims import Claim
 from optverify.stats.hypotheses import EXPLORATORY, Hypothesis, family_sizes, judge, tabulate
 from optverify.stats.paired import ALPHA, means, paired_test, power
+from optverify.stats.wording import deciding, effect, evidence
 from optverify.storage.tables import Tables, require_rows
 from optverify.studies.stage2 import drift, measures
-from optverify.studies.stage2.hypotheses import DEFAULT, HYPOTHESES, evidence, own_hypotheses
+from optverify.studies.stage2.hypotheses import DEFAULT, HYPOTHESES, own_hypotheses, scale_of
 from optverify.studies.stage2.study import Stage2
 from optverify.studies.stage2.tables import RUN
 
@@ -24,12 +25,7 @@ NULL_BINS = 41
 
 def analyse(study: Stage2) -> tuple[Tables, list[Claim]]:
     scores = study.table("scores")
-    runs = [
-        (scenario, method, seed)
-        for scenario, methods in study.provenance["runs"].items()
-        for method in methods
-        for seed in study.settings.seeds_of(scenario, method)
-    ]
+    runs = planned_runs(study)
     if study.on_images:
         tables = _image_tables(study, scores, runs)
         names, lower_is_better = [measures.FINAL], [measures.CATASTROPHIC]
@@ -45,8 +41,8 @@ def analyse(study: Stage2) -> tuple[Tables, list[Claim]]:
     pairs = paired_differences(values, _comparisons(study, hypotheses, values, names))
     if "unit" in scores:  # the seeds of one unit are alike, so they count as one
         units = scores[["scenario", "seed", "unit"]].drop_duplicates()
-        pairs = _by_unit(pairs.merge(units), "difference")
-        values = _by_unit(values.merge(units), "value")
+        pairs = by_unit(pairs.merge(units), "difference")
+        values = by_unit(values.merge(units), "value")
     tests = tabulate(pairs, "scenario", hypotheses, lower_is_better, STRICTEST_LEVEL)
     tables |= {
         "tests": tests,
@@ -55,6 +51,15 @@ def analyse(study: Stage2) -> tuple[Tables, list[Claim]]:
         "means": means(values, ["scenario", "measure", "method"], "value"),
     }
     return tables, list(_claims(study, hypotheses, tests, scores))
+
+
+def planned_runs(study: Stage2) -> list[tuple[str, str, int]]:
+    return [
+        (scenario, method, seed)
+        for scenario, methods in study.provenance["runs"].items()
+        for method in methods
+        for seed in study.settings.seeds_of(scenario, method)
+    ]
 
 
 def _image_tables(study: Stage2, scores: pd.DataFrame, runs: list[tuple[str, str, int]]) -> Tables:
@@ -108,7 +113,7 @@ def null_histograms(pairs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*COMPARISON, "left", "right", "share"])
 
 
-def _by_unit(table: pd.DataFrame, column: str) -> pd.DataFrame:
+def by_unit(table: pd.DataFrame, column: str) -> pd.DataFrame:
     keys = [name for name in table if name not in ("seed", column)]
     return table.groupby(keys, sort=False)[column].mean().reset_index()
 
@@ -133,12 +138,13 @@ def _claims(
 ) -> Iterator[Claim]:
     sizes, units = family_sizes(hypotheses), "units" if "unit" in scores else "seeds"
     for h in hypotheses:
-        verdict, said = judge(h, tests), f"It needs runs of {h.method} and {h.baselines[0]}."
-        for test in tests[tests.claim == h.id].itertuples():
-            said = evidence(test, verdict, ALPHA / sizes[h.family], study.on_images, units)
-            sides = scores[
-                (scores.scenario == h.scope) & scores.method.isin([h.method, test.baseline])
-            ]
-            if not study.on_images and (failed := (~np.isfinite(sides[h.measure])).sum()):
-                said += f" {failed} of the answers had no score, and count as the worst seen."
-        yield h.claim(verdict, said)
+        rows = tests[tests.claim == h.id]
+        if rows.empty:
+            yield h.claim("not run", f"It needs runs of {h.method} and {h.baselines[0]}.")
+            continue
+        test, scale = deciding(rows), scale_of(h.measure, study.on_images)
+        said = evidence(test, sizes[h.family], scale, units)
+        sides = scores[(scores.scenario == h.scope) & scores.method.isin([h.method, test.baseline])]
+        if not study.on_images and (failed := (~np.isfinite(sides[h.measure])).sum()):
+            said += f" {failed} of the answers had no score, and count as the worst seen."
+        yield h.claim(judge(h, tests), said, effect(h, test, scale))

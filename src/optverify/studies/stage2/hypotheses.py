@@ -1,22 +1,20 @@
 """Stage 2's claims: the nine on TOBYQA, in three families fixed before any run, or a user's."""
 
 from collections import Counter
-from functools import partial
-from typing import Any
 
 from optverify.errors import InputError
 from optverify.methods.registry import PROPOSAL
 from optverify.stats.claims import Owner
-from optverify.stats.hypotheses import Hypothesis, too_small
-from optverify.stats.paired import ALPHA, MOST_SEEDS, can_reject
+from optverify.stats.hypotheses import Hypothesis
+from optverify.stats.wording import Scale
 from optverify.studies.stage2.measures import CATASTROPHIC, EARLY, FINAL
 from optverify.studies.stage2.settings import Comparison, Stage2Settings
 from optverify.tasks.images.settings import PRIMARY
 
 DEFAULT = "tobyqa"
 RIVALS = {"random": "random search", "gp-bo": "GP-BO", "quadratic-dfo": "quadratic DFO"}
-# How an image measure is shown: its factor, and its unit.
-UNITS = {FINAL: (100, "points"), EARLY: (100, "points"), CATASTROPHIC: (1, "updates a run")}
+POINTS = Scale(100, "points", 1)
+SCALES = {FINAL: POINTS, EARLY: POINTS, CATASTROPHIC: Scale(1, "updates a run", 1, -1)}
 # The least gains worth having: 2 points of accuracy, and one bad update in every second run.
 MARGINS = {FINAL: 0.02, EARLY: 0.02, CATASTROPHIC: 0.5}
 
@@ -88,33 +86,5 @@ def own_hypotheses(config: Stage2Settings, main: str) -> list[Hypothesis]:
     return hypotheses
 
 
-def shown(difference: float, measure: str, on_images: bool) -> str:
-    return f"{UNITS[measure][0] * difference:+z.2f}" if on_images else f"{difference:+z.3g}"
-
-
-def evidence(test: Any, verdict: str, level: float, on_images: bool, units: str) -> str:
-    """`test` is a row of corrected tests, and `units` names what was paired."""
-    unit = UNITS[test.measure][1] if on_images else f"in {test.measure}"
-    number = partial(shown, measure=test.measure, on_images=on_images)
-    interval = f"95%: {number(test.ci_low)} to {number(test.ci_high)}"
-    said = [
-        f"{number(test.mean_difference)} {unit} "
-        f"({interval if test.ci_high < float('inf') else 'no finite interval'}), "
-        f"Holm p = {test.p_holm:.2g}. Median {number(test.median_difference)}; better on "
-        f"{test.share_won * test.pairs:.0f} of {test.pairs} {units}."
-    ]
-    if verdict == "refuted" and test.gain < 0 and test.p_holm <= ALPHA:
-        said += ["The difference is in the rival's favour."] * (test.least_gain > 0)
-    elif too_small(test):
-        said.append(
-            f"A gain as large as the margin, {number(test.least_gain)[1:]}, is ruled out "
-            f"(one-sided Holm p = {test.p_least_gain:.2g})."
-        )
-    elif verdict == "inconclusive":
-        said += [f"With so few {units} no test can reject."] * (not can_reject(test.pairs, level))
-        said.append(
-            f"About {test.seeds_to_settle:.0f} {units} would probably settle it."
-            if test.seeds_to_settle > 0
-            else f"At this size of effect, {MOST_SEEDS} {units} would not settle it."
-        )
-    return " ".join(said)
+def scale_of(measure: str, on_images: bool) -> Scale:
+    return SCALES[measure] if on_images else Scale(1, f"in {measure}", None, -1)

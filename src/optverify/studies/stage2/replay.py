@@ -1,6 +1,6 @@
 """Feeds each method its recorded losses, and compares what it proposes with the record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from optverify.errors import InputError
+from optverify.methods.base import Method
+from optverify.methods.cube import Cube
 from optverify.stats.replay import Replayed, sample_repeats
 from optverify.studies.stage2.plan import Run, TaskPlan
-from optverify.studies.stage2.search import cells, named, search
+from optverify.studies.stage2.search import cells, measured, search
 from optverify.studies.stage2.study import Stage2
 from optverify.tasks.base import Params, Row, Task
 
@@ -19,7 +21,7 @@ from optverify.tasks.base import Params, Row, Task
 # of a training by up to 3e-3.
 TOLERANCE, LOSS_TOLERANCE = 2e-4, 4e-3
 # These are stopped two trials after their random ones. Near ties send one run in four astray.
-SLOW = ("gp-bo", "gp-time", "optuna-gp")
+SLOW = ("gp-bo", "gp-time", "optuna-gp", "frozen", "hindsight", "botorch-time")
 
 
 class EndedError(Exception):
@@ -36,13 +38,16 @@ class Recorded(Task):
         for name in ("trial_count", "start_point", "search_seed", "time"):
             setattr(self, name, getattr(task, name))
 
-    def observe(self, params: Params, trial: int) -> float:
+    def measured(self, _: Task, method: Method, cube: Cube, params: Params, trial: int) -> Row:
         found = cells(self.task, params, ())
         if trial in self.observed:
-            loss = named(self.task.observe(params, trial), "loss")["loss"]
+            loss = measured(self, method, cube, params, trial)["loss"]
             found["loss"] = loss if np.isfinite(loss) else None
         self._compare(found, trial)
-        return float(self.rows[trial]["loss"])
+        return {name: float(self.rows[trial].get(name, np.nan)) for name in ("loss", "control")}
+
+    def observe(self, params: Params, trial: int) -> float | Mapping[str, Any]:
+        return self.task.observe(params, trial)
 
     def score(self, params: Params) -> float:
         self._compare(cells(self.task, params, ()), self.trial_count())
@@ -73,7 +78,7 @@ def replay(study: Stage2) -> Replayed:
         task = plan.new_task(int(seed), config.primary, study.cache)
         recorded = Recorded(task, rows, tolerances, observed)
         try:
-            search(run.new_method, recorded, run.cube(task))
+            search(run.new_method, recorded, run.cube(task), measure=recorded.measured)
         except EndedError as end:
             return bool(end.args[0])
         return False

@@ -13,6 +13,20 @@ from optverify.methods.cube import Cube
 from optverify.tasks.base import RESERVED, Params, Row, Task
 from tobyqa.arrays import Array
 
+HINDSIGHT_MOMENTS = 8
+
+
+def measured(task: Task, method: Method, cube: Cube, params: Params, trial: int) -> Row:
+    """A trial's columns, on the data that the method's view allows."""
+    spread = np.linspace(0, task.trial_count() - 1, HINDSIGHT_MOMENTS).round().astype(int).tolist()
+    moments = {"present": [trial], "first": [0], "all": spread}[method.view]
+    rows = [named(task.observe(params, moment), "loss") for moment in moments]
+    row = rows[-1] | {"loss": sum(each["loss"] for each in rows) / len(rows)}
+    if method.takes_control:
+        centre = cube.params(np.full(len(method.start), 0.5))
+        row["control"] = named(task.observe(centre, trial), "loss")["loss"]
+    return row
+
 
 def search(
     make_method: Callable[[Cube, Array, int, int], Method],
@@ -20,6 +34,7 @@ def search(
     cube: Cube,
     checkpoints: Collection[int] = (),
     follow: bool = False,
+    measure: Callable[[Task, Method, Cube, Params, int], Row] = measured,
 ) -> dict[str, list[Row]]:
     """Rows of `trials`, of `budgets` with the whole budget last, and of the task's own tables.
 
@@ -38,7 +53,8 @@ def search(
             raise ValueError(f"{type(method).__name__} asked for {point}, outside the unit cube")
 
         params = cube.params(point)
-        observed = named(task.observe(params, trial), "loss")
+        observed = measure(task, method, cube, params, trial)
+        method.control = observed.get("control", math.nan)
         failed = not math.isfinite(observed["loss"])
         observed |= {"loss": math.nan if failed else observed["loss"], "failed": failed}
         began = time.thread_time()

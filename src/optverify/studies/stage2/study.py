@@ -12,6 +12,7 @@ from optverify.studies.stage1.study import TOBYQA
 from optverify.studies.stage2.plan import Plan, Run, TaskPlan
 from optverify.studies.stage2.settings import IMAGES, Stage2Settings
 from optverify.tasks.base import Needs
+from optverify.tasks.streams.public import EMBEDDED
 
 USUAL_JOBS = 16  # a job takes seconds to start, which a cheap task's seeds should share
 TABLES = ("tests", "measures", "differences", "nulls", "means")
@@ -79,8 +80,9 @@ class Stage2(Study):
     def is_at_hand(self) -> bool:
         """Whether any machine can run this task: it needs no GPU and no download."""
         config = self.settings
-        needs_files = config.data != "digits" if self.on_images else config.task == "stream"
-        return config.device == "cpu" and not needs_files
+        if config.task == "stream":
+            return config.task_settings["table"] == EMBEDDED
+        return config.device == "cpu" and (config.data == "digits" or not self.on_images)
 
     @cached_property
     def needs(self) -> Needs:

@@ -1,4 +1,4 @@
-"""Six public tables, each pinned to a commit. Their licences keep them out of this package."""
+"""Six public tables, pinned to commits and not ours to pass on, and a small one that is here."""
 
 from typing import NamedTuple
 
@@ -51,3 +51,19 @@ PUBLIC = {
         "date",
     ),
 }
+# Another column of a table is another series to predict, named <table>-<column>.
+SECOND_TARGETS = {
+    "bike": "hum",
+    "turbine": "CO",
+    "vic_elec": "Temperature",
+    "elec2": "nswdemand",
+    "noaa_weather": "feat_2",
+    "ETTh1": "LUFL",
+}
+PUBLIC |= {f"{name}-{y}": PUBLIC[name]._replace(target=y) for name, y in SECOND_TARGETS.items()}
+DOWNLOADED = tuple(PUBLIC)
+# Weekly CO₂ at Mauna Loa, 1958–2001 (Keeling and Whorf, CDIAC; public domain).
+EMBEDDED = "co2"
+PUBLIC[EMBEDDED] = Public(
+    "co2.csv", "cda753fef3d08d48e1b1ac6b9edc9ae2c55ddee865107b7caa69fda8f8208b08", "co2", "date"
+)

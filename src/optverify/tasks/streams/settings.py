@@ -15,6 +15,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 Decimal = Literal["point", "comma"]
 OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 Names = Annotated[list[str], OneOrMore]
+Learners = Annotated[list[Literal["trees", "network"]], OneOrMore, Field(min_length=1), Distinct]
 
 
 def _table(text: str) -> str:
@@ -45,7 +46,7 @@ class StreamSettings(Reading):
         Distinct,
     ]
     copies: str | None = None
-    learner: Literal["trees", "network"] = "trees"
+    learner: Learners = Field(["trees"])
     window: int | None = Field(None, ge=6, le=100_000)
     lags: int = Field(2, ge=0, le=100)
     part: tuple[float, float] = (0.0, 1.0)

@@ -6,7 +6,7 @@ from pathlib import Path
 from optverify.errors import InputError
 from optverify.tasks.download import fetch
 from optverify.tasks.streams.cells import OPENERS, unpacked
-from optverify.tasks.streams.public import HOST, PUBLIC
+from optverify.tasks.streams.public import EMBEDDED, HOST, PUBLIC
 from optverify.tasks.streams.reading import read_table
 from optverify.tasks.streams.settings import StreamSettings
 from optverify.tasks.streams.table import save_table
@@ -20,7 +20,10 @@ def prepare(name: str, settings: StreamSettings, output: Path) -> None:
 
 
 def _public_file(name: str, copies: str | None, folder: Path) -> Path:
-    public, target = PUBLIC[name], folder / f"{name}.csv"
+    public, name = PUBLIC[name], name.partition("-")[0]
+    if name == EMBEDDED:
+        return Path(__file__).with_name(public.path)
+    target = folder / f"{name}.csv"
     if copies is None or "://" in copies:
         source = f"{copies.rstrip('/')}/{name}.csv" if copies else f"{HOST}/{public.path}"
         fetch(source, target, public.sha256, ADVICE.format(name))

@@ -27,16 +27,17 @@ USUAL_STRETCHES = 12
 
 
 class StreamTask(Task):
-    """A seed fixes the table, the stretch of it, the start and each training's randomness."""
+    """A seed fixes the table, the learner, the stretch, the start and all randomness."""
 
     scenarios = ("rolling", "batches")
 
     def __init__(self, seed: int, **settings: str) -> None:
         super().__init__(seed)
         self.settings = _checked(settings)
-        self.learner = LEARNERS[self.settings.learner]
+        rounds, self.place = divmod(seed, len(self.settings.table))
+        self.turn, kind = divmod(rounds, len(self.settings.learner))
+        self.learner = LEARNERS[self.settings.learner[kind]]
         self.space = self.learner.space | {"history": HISTORY}
-        self.turn, self.place = divmod(seed, len(self.settings.table))
         self.name = self.settings.table[self.place]
 
     @classmethod

@@ -1,5 +1,5 @@
 # Following a moving optimum, where every trial counts: docs/tracking.md.
-#   snakemake record --configfile config/tracking.yaml
+#   snakemake record --configfile config/records/tracking.yaml
 name: tracking
 preset: cpu
 task: tracking

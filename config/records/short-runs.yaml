@@ -1,5 +1,5 @@
 # The default optimizer against its rivals at 30 and 100 trials: docs/optimizer-benchmarks.md.
-#   snakemake record --configfile config/short-runs.yaml
+#   snakemake record --configfile config/records/short-runs.yaml
 name: short-runs
 preset: cpu
 task: landscapes
