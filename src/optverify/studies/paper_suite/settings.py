@@ -100,7 +100,7 @@ class PaperSuiteSettings(Settings):
             if added and solver in more.solvers:
                 for cell in product(more.channels, seeds(more.seeds)):
                     strides[max(self.budgets), *cell] = self.problem_stride
-        return [Block(budget, stride, *cell) for (budget, *cell), stride in strides.items()]
+        return [Block(b, stride, channel, seed) for (b, channel, seed), stride in strides.items()]
 
     def jobs(self) -> list[tuple[str, int]]:
         """Each solver with each dimension in which it runs."""

@@ -57,8 +57,8 @@ class Subset(Settings):
     """Keeps costly runs to the first so many seeds. What is not named is not narrowed."""
 
     seeds: int = Field(ge=0)
-    methods: Names = Field([])
-    scenarios: Names = Field([])
+    methods: Names = Field(default=[])
+    scenarios: Names = Field(default=[])
 
 
 class Stage2Settings(ImageSettings):

@@ -29,13 +29,12 @@ def hypotheses(methods: Collection[str]) -> list[Hypothesis]:
     for subject, rival, measure in product(SUBJECTS, rivals, MEASURES):
         (method, name, owner), (group, baselines) = SUBJECTS[subject], rivals[rival]
         id_ = f"streams-{subject}-beats-{rival}-{measure}"
+        statement = f"On real drift, {name} beats {group} {MEASURES[measure]}"
+        if owner == "paper" and rival != "rivals":  # which the proposal does not name
+            owner = "check"
         found.append(
             Hypothesis(
-                *(id_, f"On real drift, {name} beats {group} {MEASURES[measure]}"),
-                # The proposal names three rivals; the others are our own test of its method.
-                "check" if owner == "paper" and rival != "rivals" else owner,
-                *(id_, method, baselines, measure, POOLED),
-                margin=MARGIN,
+                id_, statement, owner, id_, method, baselines, measure, POOLED, margin=MARGIN
             )
         )
     return found

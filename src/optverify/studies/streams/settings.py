@@ -30,7 +30,7 @@ class StreamsSettings(Settings):
 
     task_settings: dict[str, Any] = Field({"table": EMBEDDED})
     seeds: Annotated[Seeds, Some] = Field(list(range(9)))
-    trials: int = Field(30, ge=1, le=1000)
+    trials: int = Field(default=30, ge=1, le=1000)
     scenarios: Annotated[Names, Some, _among(StreamTask.scenarios, "scenario")] = Field(["rolling"])
     methods: Annotated[Names, Some, _among(METHODS, "method")] = Field(
         default_factory=lambda: [*USUAL_METHODS, time_aware_rival()]

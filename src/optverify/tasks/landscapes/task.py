@@ -14,10 +14,9 @@ from tobyqa.parameters import Float
 
 NOISE_LEVELS = (0.01, 0.03, 0.1)  # for landscapes that bring no measured noise
 WINDOW = 5  # trials between jumps
-PASSING_SHIFT = 0.1  # along each axis
 DRIFTS = (
     *("linear", "jumps", "none", "windows", "wandering", "saturating", "falling", "uneven"),
-    *("moving", "passing"),
+    "moving",
 )
 LARGE, LARGE_TRIALS = "large", 100  # the scenario with 20 parameters, under linear drift
 SETS = {
@@ -68,7 +67,6 @@ class LandscapeTask(Task):
         self.progress = trials / max(budget - 1, 1)
         self.times = (trials // WINDOW if drift == "windows" else trials).astype(float)
         shocks = rng.standard_normal(budget)
-        self.shifts = PASSING_SHIFT * rng.standard_normal((budget, size))[trials // WINDOW]
         self.levels = {
             "linear": self.progress,
             "jumps": 0.25 * shocks.cumsum()[trials // WINDOW],
@@ -77,7 +75,6 @@ class LandscapeTask(Task):
             "saturating": 1 - np.exp(-4 * self.progress),
             "falling": -(self.progress**2),
             "uneven": self.progress,
-            "passing": 0.25 * shocks[trials // WINDOW],
             "moving": self.progress / 2,
         }.get(drift, np.zeros(budget))
 
@@ -92,8 +89,6 @@ class LandscapeTask(Task):
 
     def observe(self, params: Params, trial: int) -> float:
         point = np.array([*params.values()])
-        if self.drift == "passing":  # each window has the landscape a little out of its true place
-            point = (point + self.shifts[trial]).clip(0, 1)
         rng = np.random.default_rng([self.key, trial])
         measured = self.landscape.noise
         noise = measured(point, rng) / self.gap if measured else self.noise_level * rng.normal()

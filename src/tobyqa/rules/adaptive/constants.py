@@ -127,7 +127,14 @@ CANDIDATES = 48  # for a batch of probes
 BATCH = 0.8  # times √n, plus one: the probes chosen from one fit
 LEAST_MEMORY, USUAL_MEMORY, MOST_MEMORY = 60, 150, 260
 
-# --- The local phase's model
+# --- The local phase's model. local/terms.py says what each term is.
+FIRST_WEIGHTS = {
+    **{"slope": 1.0, "square": 0.1, "cube": 3e-2, "fourth": 1e-2},
+    **{"moving": 1e-9, "walk": 1e-8, "wave": 1e-5},
+    **{"bowl": 0.3, "lopsided": 1e-2, "wall": 1e-2},
+    **{"axis_square": 0.3, "axis_cube": 3e-2, "axis_fourth": 1e-2},
+    **{"remainder": 1e-4, "rough": 1e-7, "height": 1e-6, "noise": 1e-7},
+}
 FIRST_LESSONS = 8  # rounds of learning before the first fit is used
 LOCAL_JITTER = 1e-13  # relative to a point's prior variance
 LOCAL_HUGE_GAP = 1e3  # see outliers.credible

@@ -22,15 +22,6 @@ REMAINDER, ROUGH = 13, 14
 # What is new in each evaluation: noise that grows with the value, and plain noise.
 HEIGHT, NOISE = 15, 16
 
-FIRST_WEIGHTS = np.concatenate(
-    [
-        (1, 0.1, 3e-2, 1e-2, 1e-9, 1e-8, 1e-5),
-        (0.3, 1e-2, 1e-2, 0.3, 3e-2, 1e-2),
-        (1e-4, 1e-7),
-        (1e-6, 1e-7),
-    ]
-)
-
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -38,7 +29,7 @@ class Shape:
 
     metric: Array
     unit: float  # of the values; the weights are variances in this unit
-    weights: Array = field(default_factory=FIRST_WEIGHTS.copy)
+    weights: Array = field(default_factory=lambda: np.array([*c.FIRST_WEIGHTS.values()]))
     period: float = 10.0  # the length scale of the waves, in ticks
 
     @property
