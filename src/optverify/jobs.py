@@ -1,12 +1,14 @@
 """What every workflow script needs: a log, visible progress, and errors without tracebacks."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from optverify.errors import InputError
+from optverify.progress import WANTED
 from optverify.storage.files import MAKE_ROOM, is_disk_full
 from optverify.storage.run_lock import part_of_run
 
@@ -15,9 +17,10 @@ FORMAT, CLOCK = "%(asctime)s %(message)s", "%H:%M:%S"
 
 @contextmanager
 def logged(path: str) -> Iterator[None]:
-    """Send our messages and any warning or error both to `path` and to the terminal."""
+    """Send our messages and any warning or error to `path`, and to the terminal if it has room."""
     logging.raiseExceptions = False  # on a full disk, a log that cannot be written is no news
     logging.basicConfig(format=FORMAT, datefmt=CLOCK, force=True)
+    logging.getLogger().handlers[0].setLevel(logging.ERROR if WANTED in os.environ else 0)
     logging.captureWarnings(True)
     log = logging.getLogger("optverify")
     log.setLevel(logging.INFO)

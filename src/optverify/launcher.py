@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from optverify.errors import InputError
+from optverify.progress import WANTED
 from optverify.storage.files import check_writable
 
 PACKAGE = Path(__file__).parent
@@ -19,11 +20,13 @@ usage: optverify [TARGET ...] [snakemake's arguments]
 
 Runs the workflow, and writes results/<preset>/report.html under the current folder.
 
-  TARGET                     report (the default), stage1, stage2, paper_suite, qmamba or tune
+  TARGET                     report (the default), stage1, stage2, streams, paper_suite,
+                             qmamba, replay or tune
   --cores N                  cores to use (default: all)
   --config preset=smoke ...  settings; this preset is a quick check that everything runs
   --configfile FILE ...      settings from YAML files
   --workflow-profile slurm   submit the jobs to Slurm (needs the `slurm` extra)
+  --verbose                  Snakemake's whole log, in place of one line of progress
   --dry-run                  only say what would run
 
 `snakemake --help` lists the other arguments. Every setting is explained in
@@ -92,6 +95,8 @@ def main() -> None:
         os.environ.setdefault(
             variable, str(given.directory.absolute() / ".snakemake/caches" / name)
         )
+
+    os.environ[WANTED] = "1"
 
     from snakemake.cli import main as snakemake
 

@@ -78,3 +78,4 @@ onstart:
     except (InputError, OSError) as error:
         sys.exit(str(error))
     remove_scratch(Path(SETTINGS.results))
+    begin_progress()

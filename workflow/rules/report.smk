@@ -37,12 +37,3 @@ rule write_report:
 rule report:
     input:
         rules.write_report.output,
-
-
-onsuccess:
-    made = {file for job in workflow.dag.jobs for file in map(str, job.output)}
-    if RUNS["stage2"].is_own and str(RUNS["stage2"].claims_file) in made:
-        for claim in RUNS["stage2"].claims():
-            print(f"{claim.verdict}: {claim.statement}. {claim.evidence}")
-    if f"{OUT}/report.html" in made:
-        print(f"The report is {OUT}/report.html")

@@ -1,14 +1,11 @@
 """The pieces that a report is made of. All text in them is escaped when the page is rendered."""
 
-import base64
-import io
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 
+from optverify.report.style import Panels
 from optverify.stats.claims import Claim
 
 
@@ -22,14 +19,8 @@ class Text:
 class Plot:
     title: str
     caption: str
-    figure: Figure  # from style.panels
+    figure: Panels
     claims: tuple[str, ...] = ()
-
-    def data_uri(self) -> str:
-        image = io.BytesIO()
-        # Not savefig, which goes through a figure with a layout twice.
-        FigureCanvasAgg(self.figure).print_png(image, metadata={"Software": None})
-        return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
 
 
 @dataclass(frozen=True)
@@ -39,6 +30,13 @@ class Table:
     rows: pd.DataFrame  # shown without its index; floats get three significant digits
     claims: tuple[str, ...] = ()
     folded: bool = False  # long tables open on a click
+
+
+@dataclass(frozen=True)
+class Download:
+    title: str
+    rows: pd.DataFrame  # offered as CSV, and not shown
+    claims: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,16 +53,20 @@ class Markup:
     claims: tuple[str, ...] = ()
 
 
-Block = Text | Plot | Table | Listing | Markup
+Block = Text | Plot | Table | Download | Listing | Markup
 
 
 @dataclass(frozen=True)
 class Section:
-    id: str
-    title: str
-    scale: str  # one line on what was run, for the first screen
+    """The evidence of one run."""
+
+    title: str  # of the study, so the same for all its runs
+    scale: str  # a line on what was run
     claims: list[Claim] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)  # for its table of provenance
     config: dict[str, Any] | None = None  # to be shown in place of the whole one
-    paper: str = ""  # the one whose claims these are
+    design: str = ""  # of the study, shown once for all its runs
+    remedies: dict[str, str] = field(default_factory=dict)  # by claim: what would settle it
+    notice: str = ""  # for the top of the page
+    keeps_ids: bool = False  # whether its tables name methods as a user typed them

@@ -17,6 +17,10 @@ def signed(number: float, digits: int | None) -> str:
     return f"{number:+z.3g}" if digits is None else f"{number:+z.{digits}f}"
 
 
+def with_unit(number: str, unit: str) -> str:
+    return number + " " * (unit[0] != "%") + unit
+
+
 @dataclass(frozen=True)
 class Effect:
     """The difference that decides a claim."""
@@ -31,7 +35,7 @@ class Effect:
 
     def __str__(self) -> str:
         ends = " to ".join(signed(end, self.digits) for end in self.interval or ())
-        return f"{signed(self.value, self.digits)} {self.unit}" + f" ({ends})" * bool(ends)
+        return with_unit(signed(self.value, self.digits), self.unit) + f" ({ends})" * bool(ends)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from optverify.labels import label
-from optverify.stats.claims import Effect, signed
+from optverify.stats.claims import Effect, signed, with_unit
 from optverify.stats.hypotheses import Hypothesis, outcome, too_small
 from optverify.stats.paired import ALPHA, MOST_SEEDS, can_reject
 
@@ -48,7 +48,7 @@ def evidence(test: Any, family_size: int, scale: Scale, paired: str) -> str:
     """`test` is a row of corrected tests, and `paired` names its units."""
     interval = f"95%: {scale(test.ci_low)} to {scale(test.ci_high)}"
     said = [
-        f"{scale(test.mean_difference)} {scale.unit} "
+        f"{with_unit(scale(test.mean_difference), scale.unit)} "
         f"({interval if math.isfinite(test.ci_high) else 'no finite interval'}), "
         f"Holm p = {test.p_holm:.2g}. Median {scale(test.median_difference)}; better on "
         f"{test.share_won * test.pairs:.0f} of {test.pairs} {paired}."

@@ -60,6 +60,7 @@ class Study(ABC):
     settings_type: ClassVar[type[Settings]] = Settings
     table_type: ClassVar[type[Settings] | None] = None  # of its table in the config, if another
     paper: ClassVar[Paper | None] = None
+    main_claims: ClassVar[tuple[str, ...] | None] = None  # for the first screen; all by default
     # Each rule's name, the start of its jobs' names, and its priority. One rule by default.
     job_rules: ClassVar[dict[str, tuple[str, int]]] = {}
     other_outputs: ClassVar[tuple[str, ...]] = ()  # written by `gather`; a folder ends in /
@@ -100,6 +101,10 @@ class Study(ABC):
     @property
     def float_format(self) -> str | None:
         return None
+
+    def scale(self) -> tuple[str, float]:
+        """A few words on its data, and a size by which the largest of its runs is found."""
+        return self.name, 1
 
     def code(self) -> list[str]:
         """Modules that it loads by name, whose libraries belong in its provenance."""

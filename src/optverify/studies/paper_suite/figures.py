@@ -1,26 +1,24 @@
 """Figures for the manuscript's benchmark."""
 
-from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
-from optverify.report.style import BLACK, GREY, colour, panels
+from optverify.report.style import BLACK, GREY, Panels, colour, named, panels
 from optverify.studies.paper_suite.registry import ABLATIONS, SOLVERS
 
-TITLES = {"whole": "Whole grid", "subset": "Shared subset"}
+TITLES = {"whole": "This run's grid", "subset": "Shared subset"}
 
 
-def beside_published(rates: pd.DataFrame) -> Figure:
+def beside_published(rates: pd.DataFrame) -> Panels:
     """A panel for each solver, on the whole grid where it ran there."""
     solvers = [solver for solver in SOLVERS if solver in set(rates.solver)]
-    figure, axes = _grid(len(solvers), columns=5, height=2.0, share_y=True)
+    figure, axes = panels(len(solvers), height=2.0, share_y=True)
     for ax, solver in zip(axes, solvers, strict=True):
         rows = rates[rates.solver == solver]
         whole = (rows.scope == "whole").any()
@@ -29,21 +27,20 @@ def beside_published(rates: pd.DataFrame) -> Figure:
         _bars(ax, queried.part, queried, color=colour(solver), alpha=0.6)
         ax.plot(queried.published, queried.part, "D", color=BLACK, ms=4)
         ax.plot(returned.rate, returned.part, "o", color=BLACK, mfc="white", ms=4, clip_on=False)
-        ax.set(title=solver + "*" * (not whole), xlim=(0, 100), xticks=[0, 50, 100])
+        ax.set(title=named(solver) + "*" * (not whole), xlim=(0, 100), xlabel="solved, %")
     marks = [
-        Patch(color=GREY, label="ours, best queried point"),
-        Line2D([], [], ls="", marker="D", color=BLACK, label="published, best queried point"),
-        Line2D([], [], ls="", marker="o", color=BLACK, mfc="white", label="ours, returned point"),
+        Patch(color=GREY, label="here, best query"),
+        Line2D([], [], ls="", marker="D", color=BLACK, label="published, best query"),
+        Line2D([], [], ls="", marker="o", color=BLACK, mfc="white", label="here, returned point"),
     ]
-    figure.legend(handles=marks, loc="outside upper center", ncols=3)
-    figure.supxlabel("solved, %", fontsize=9)
+    figure.legend(marks, [str(mark.get_label()) for mark in marks])
     return figure
 
 
-def data_profiles(profiles: pd.DataFrame) -> Figure:
+def data_profiles(profiles: pd.DataFrame) -> Panels:
     longest = profiles.groupby(["scope", "solver"]).budget.transform("max")
     groups = profiles[profiles.budget == longest].groupby(["scope", "n"], sort=False)
-    figure, axes = _grid(groups.ngroups, columns=2, height=2.7, share_y=True)
+    figure, axes = panels(groups.ngroups, height=2.7, share_y=True)
     lines = {}
     for ax, ((scope, n), rows) in zip(axes, groups, strict=True):
         for solver, curve in rows.groupby("solver"):
@@ -55,23 +52,22 @@ def data_profiles(profiles: pd.DataFrame) -> Figure:
                 ls="--" if solver in ABLATIONS else "-",
             )
         ax.set(title=f"{TITLES[scope]}, n = {n}", xscale="log", ylim=(0, 100))
+        ax.set(xlabel="evaluations", ylabel="solved, %")
         ax.set_xticks([x for x in (20, 50, 100, 300, 1500) if x <= rows.evaluations.max()])
         ax.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     names = [solver for solver in SOLVERS if solver in lines]
-    figure.legend([lines[name] for name in names], names, loc="outside upper center", ncols=6)
-    figure.supxlabel("evaluations", fontsize=9)
-    figure.supylabel("solved, %", fontsize=9)
+    figure.legend([lines[name] for name in names], [named(name) for name in names])
     return figure
 
 
-def queried_and_returned(rates: pd.DataFrame) -> Figure:
+def queried_and_returned(rates: pd.DataFrame) -> Panels:
     groups = rates.groupby("scope", sort=False)
     runs = rates.groupby(["solver", "budget"]).ngroups
-    figure, axes = _grid(groups.ngroups, columns=2, height=1 + 0.22 * runs, share_y=False)
+    figure, axes = panels(groups.ngroups, height=1 + 0.22 * runs, share_y=False)
     for ax, (scope, rows) in zip(axes, groups, strict=True):
         returned = rows[rows.scored == "returned"].sort_values("rate")
         queried = returned[["solver", "budget"]].merge(rows[rows.scored == "queried"])
-        labels = returned.solver + " (" + returned.budget.astype(str) + ")"
+        labels = returned.solver.map(named) + " (" + returned.budget.astype(str) + ")"
         _bars(ax, labels, returned, color=[colour(solver) for solver in returned.solver])
         ax.plot(queried.rate, labels, "D", color=BLACK, ms=4)
         ax.set(title=TITLES[scope], xlim=(0, 100), xlabel="solved, %")
@@ -79,7 +75,7 @@ def queried_and_returned(rates: pd.DataFrame) -> Figure:
         Patch(color=GREY, label="returned point"),
         Line2D([], [], ls="", marker="D", color=BLACK, label="best queried point"),
     ]
-    figure.legend(handles=marks, loc="outside upper center", ncols=2)
+    figure.legend(marks, [str(mark.get_label()) for mark in marks])
     return figure
 
 
@@ -87,10 +83,3 @@ def _bars(ax: Axes, labels: pd.Series, rows: pd.DataFrame, **style: Any) -> None
     errors = np.abs([rows.rate - rows.low, rows.high - rows.rate])
     ax.barh(labels, rows.rate, xerr=errors, error_kw={"lw": 0.8, "ecolor": "#555555"}, **style)
     ax.grid(axis="y", visible=False)
-
-
-def _grid(count: int, columns: int, height: float, share_y: bool) -> tuple[Figure, list[Axes]]:
-    figure, axes = panels(min(count, columns), ceil(count / columns), height, share_y)
-    for spare in axes[count:]:
-        spare.remove()
-    return figure, axes[:count]

@@ -1,13 +1,16 @@
 """The suite's claims. Their sizes and their units are fixed here."""
 
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from optverify.stats.claims import Claim, Owner
+from optverify.labels import label
+from optverify.stats.claims import Claim, Effect, Owner
 from optverify.stats.hypotheses import Hypothesis, compare, corrected, judge
+from optverify.stats.wording import Scale, effect
 from optverify.studies.paper_suite import published
 from optverify.studies.paper_suite.channels import CHANNELS
 from optverify.studies.paper_suite.problems import PROBLEMS
@@ -17,6 +20,7 @@ from optverify.studies.paper_suite.tables import INSTANCE
 ADDITIVE = ("Linear", "PeriodicAdd", "Chaotic", "Hetero")
 TUNED_ON = tuple(PROBLEMS)[1::4]  # the local phase's constants were set on these, with other noise
 FAMILIES = {"published": "Published method", "extension": "Our extension"}
+SCALE = Scale(1, "points solved", 1)
 MANUSCRIPT, EVERY_OTHER = "the manuscript", "every other solver"
 
 
@@ -46,21 +50,21 @@ WITHIN_TEN: dict[str, Any] = {"lead": 10, "within": True}
 HYPOTHESES = [
     _claimed(
         "additive-drift",
-        "under additive drift, cubic leads Py-BOBYQA by more than 20 points",
+        "Under added drift, the published method leads Py-BOBYQA by over 20 points",
         "py-bobyqa",
         channels=ADDITIVE,
         lead=20,
     ),
     _claimed(
         "no-drift",
-        "without drift, cubic is within 10 points of Py-BOBYQA",
+        "Without drift, the published method is within 10 points of Py-BOBYQA",
         "py-bobyqa",
         channels=("Static",),
         **WITHIN_TEN,
     ),
     _claimed(
         "linear-rate",
-        "cubic's rate under linear drift is within 10 points of the published one",
+        "Its rate under linear drift is within 10 points of the published one",
         MANUSCRIPT,
         channels=("Linear",),
         unit="seed",  # the published rate is of the same problems, so only the noise differs
@@ -68,33 +72,33 @@ HYPOTHESES = [
     ),
     _claimed(
         "compensated-ratio",
-        "under additive drift, setting γ = 0 in the acceptance test does harm",
+        "Under added drift, setting γ = 0 in the acceptance test does harm",
         "cubic-plain-ratio",
         channels=ADDITIVE,
     ),
-    _claimed("kernel", "leaving out Φ does harm", "cubic-no-kernel"),
+    _claimed("kernel", "Leaving out Φ does harm", "cubic-no-kernel"),
     _claimed(
         "hessian",
-        "putting G in the step changes the rate by less than 10 points",
+        "Putting G in the step changes the rate by less than 10 points",
         "cubic-hessian",
         **WITHIN_TEN,
     ),
     _claimed(
         "returned-point",
-        "the point that cubic returns scores within 10 points of its best query",
+        "The point that it returns scores within 10 points of its best query",
         "cubic",
         scored=("returned", "queried"),
         **WITHIN_TEN,
     ),
     _claimed(
         "adaptive-sooner",
-        "adaptive solves more on the smallest budget than cubic on the largest",
+        "It solves more on the smallest budget than the published method on the largest",
         "cubic",
         "adaptive",
     ),
     _claimed(
         "adaptive-returned",
-        "by returned point, adaptive solves more than twice as many as any other solver",
+        "By returned point, it solves more than twice as many as any other solver",
         EVERY_OTHER,
         "adaptive",
         scored=("returned", "returned"),
@@ -105,7 +109,7 @@ HYPOTHESES += [
     replace(
         h,
         id=f"{h.id}-untuned",
-        statement=f"on the problems not used for tuning, {h.statement}",
+        statement=f"{h.statement}, on untuned problems",
         left_out=TUNED_ON,
     )
     for h in HYPOTHESES
@@ -134,8 +138,16 @@ def comparisons(scaled: pd.DataFrame) -> pd.DataFrame:
 def claims(tests: pd.DataFrame) -> list[Claim]:
     decisive = tests[tests.decisive.astype(bool)]
     rows = {row["claim"]: row for row in decisive.to_dict("records")}
-    stated = (replace(h, statement=f"{FAMILIES[h.family]}: {h.statement}") for h in HYPOTHESES)
-    return [h.claim(judge(h, decisive), _evidence(h, rows.get(h.id))) for h in stated]
+    return [
+        h.claim(judge(h, decisive), _evidence(h, rows.get(h.id)), _effect(h, rows.get(h.id)))
+        for h in HYPOTHESES
+    ]
+
+
+def _effect(h: RateHypothesis, row: dict[Any, Any] | None) -> Effect | None:
+    if row is None:
+        return None
+    return effect(h, SimpleNamespace(**row, mean_difference=row["difference"]), SCALE)
 
 
 def _pairings(h: RateHypothesis, scaled: pd.DataFrame) -> list[tuple[dict[str, Any], pd.DataFrame]]:
@@ -196,11 +208,12 @@ def _evidence(h: RateHypothesis, row: dict[Any, Any] | None) -> str:
     times = f"{h.factor:g} × " if h.factor != 1 else ""
     interval = f"too few {h.unit}s for an interval"
     if np.isfinite(row["ci_low"]):
-        interval = f"95% interval {row['ci_low']:+.1f} to {row['ci_high']:+.1f}"
+        interval = f"95% interval {SCALE(row['ci_low'])} to {SCALE(row['ci_high'])}"
     return (
-        f"At τ = 1e-3, {row['solver']} solves {row['rate']:.1f}% in {row['budget']} evaluations "
-        f"({h.scored[0]} point) against {times}{row['baseline_rate']:.1f}% for {row['baseline']} "
-        f"in {row['baseline_budget']} ({h.scored[1]} point): {row['difference']:+.1f} points "
+        f"At τ = 1e-3, {label(row['solver'])} solves {row['rate']:.1f}% in {row['budget']} "
+        f"evaluations ({h.scored[0]} point) against {times}{row['baseline_rate']:.1f}% for "
+        f"{label(row['baseline'])} in {row['baseline_budget']} ({h.scored[1]} point): "
+        f"{SCALE(row['difference'])} points "
         f"({interval}; Holm p = {row['p_holm']:.2g}; {row['pairs']} {h.unit}s, "
         f"{row['instances']} instances)."
     )

@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from optverify.report.blocks import Block, Plot, Section, Table, Text
+from optverify.labels import label
+from optverify.report.blocks import Block, Download, Plot, Section, Table, Text
 from optverify.studies.paper_suite import figures as draw
 from optverify.studies.paper_suite import published
 from optverify.studies.paper_suite.hypotheses import FAMILIES, HYPOTHESES
@@ -21,14 +22,20 @@ INTRODUCTION = (
     "ranking to repeat but not its digits. Under Hetero the observed minimum moves to x0 as time "
     "passes, so a solver that follows what it observes returns a point that scores badly."
 )
-SCOPES = {"whole": "whole grid", "subset": "shared subset"}
+TITLE = "The manuscript's benchmark"
+REMEDY = (
+    "The manuscript has 65 problems, and no seed adds one, so an effect near its margin may stay "
+    "open. Five noise seeds would narrow the interval somewhat: optverify paper_suite on the whole "
+    "grid of docs/paper-suite.md, which takes about 20 core-hours."
+)
+SCOPES = {"whole": "this run's grid", "subset": "shared subset"}
 
 
 def section(study: PaperSuite) -> Section:
     pooled, profiles, endings, tests = map(study.table, ("pooled", "profiles", "endings", "tests"))
     # The ablations run only on the largest budget, so that is where the published method is shown.
     theirs = (pooled.solver != "adaptive") & (pooled.budget == pooled.budget.max())
-    blocks: list[Block] = [Text(INTRODUCTION), *_tests(tests, "published")]
+    blocks: list[Block] = _tests(tests, "published")
     if theirs.any():
         blocks += _published_method(pooled[theirs & (pooled.reference == "published")])
     blocks += _tests(tests, "extension")
@@ -41,8 +48,10 @@ def section(study: PaperSuite) -> Section:
             folded=True,
         )
     )
-    scale = _scale(study.settings)
-    return Section("paper-suite", "The manuscript's benchmark", scale, study.claims(), blocks)
+    blocks.append(Download("Solve rates by channel and dimension", study.table("solve_rates")))
+    scale, claims = _scale(study.settings), study.claims()
+    remedies = dict.fromkeys((claim.id for claim in claims), REMEDY)
+    return Section(TITLE, scale, claims, blocks, design=INTRODUCTION, remedies=remedies)
 
 
 def _scale(settings: PaperSuiteSettings) -> str:
@@ -51,11 +60,16 @@ def _scale(settings: PaperSuiteSettings) -> str:
 
     problems = list(PROBLEMS)[:: settings.problem_stride]
     subsets = [
-        f" {listed(subset.solvers)}"
+        f" {listed(tuple(map(label, subset.solvers)))}"
         + (f" at {subset.from_budget} evaluations" * (subset.from_budget > min(settings.budgets)))
         + f": only {len(problems[:: subset.problem_stride])} problems at "
         f"n = {listed(subset.dimensions)}."
         for subset in settings.subsets
+    ]
+    subsets += [
+        f" For the tests alone, {listed(tuple(map(label, more.solvers)))} ran {more.seeds} seed(s) "
+        f"of {listed(more.channels)} in every dimension."
+        for more in settings.additions
     ]
     return (
         f"{len(problems)} of the {len(PROBLEMS)} problems × {len(settings.channels)} channels × "
@@ -69,19 +83,21 @@ def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
     rows = tests[(tests.family == family) & tests.decisive]
     if rows.empty:
         return [Text(f"{FAMILIES[family]}: the config leaves out the runs to compare.", ids)]
-    columns = ["claim", "budget", "baseline", "baseline_budget", "instances", "rate"]
+    columns = ["solver", "budget", "baseline", "baseline_budget", "instances", "rate"]
     columns += ["baseline_rate", "difference", "ci_low", "ci_high", "median_difference"]
     columns += ["share_won", "p_holm"]
     caption = (
         "Solve rates at τ = 1e-3 on the instances that both sides ran, each problem counting once. "
-        "The sign-flip test over problems is against the claim's margin. "
+        "The test is against the claim's margin, over problems (the Linear rate: over seeds). "
     )
     if family == "extension":
         caption += "By returned point, the difference is from twice the baseline's rate, and the "
         caption += "least favourable of all baselines is shown."
     # Rates that are equal may differ by rounding, and adding 0 drops the sign of -0.
     numbers = rows[columns].select_dtypes(float).drop(columns="p_holm").round(9) + 0.0
-    shown = rows[columns].assign(**numbers).rename(columns=lambda name: name.replace("_", " "))
+    statements = rows.claim.map({h.id: h.statement for h in HYPOTHESES})
+    shown = rows[columns].assign(**numbers, solver=statements).rename(columns={"solver": "claim"})
+    shown = shown.rename(columns=lambda name: name.replace("_", " "))
     return [Table(f"{FAMILIES[family]}: the tests", caption, shown, ids)]
 
 
@@ -90,16 +106,16 @@ def _published_method(pooled: pd.DataFrame) -> list[Block]:
     channels = pooled[~by_dimension & (pooled.tau == published.TAU)]
     queried = pooled.scored == "queried"
     beside = (
-        "In brackets is the published rate, which is over all 65 problems and five seeds at 1500 "
-        "evaluations; by channel, it is also over n = 6, 10 and 20. Compare solvers only within "
-        "one scope."
-    )
+        "Where the manuscript gives a rate for this budget, it is in brackets. It is over all 65 "
+        "problems and five seeds; by channel, also over n = 6, 10 and 20."
+    ) * bool(pooled.published.notna().any()) + " Compare solvers only within one scope."
     return [
         Plot(
             "Published method: our rates beside the manuscript's",
             "Solve rates at τ = 1e-3. Bars are by best queried point, with 95% intervals. Solvers "
-            "marked * ran only on the shared subset. Published rates are always for the whole "
-            "published grid, whose larger dimensions are harder.",
+            "marked * ran only on the shared subset."
+            + " Published rates are for the whole published grid."
+            * bool(pooled.published.notna().any()),
             draw.beside_published(channels[channels.part != "all"]),
         ),
         _rates(
@@ -135,8 +151,8 @@ def _every_solver(pooled: pd.DataFrame, profiles: pd.DataFrame) -> list[Block]:
     blocks: list[Block] = [
         Plot(
             "Our extension beside every solver: data profiles",
-            "The share solved at τ = 1e-3 by best queried point, pooled over channels. The cubic "
-            "rules and their ablations are told the noise level; the adaptive rules are not.",
+            "The share solved at τ = 1e-3 by best queried point, pooled over channels. The "
+            "published method and its ablations are told the noise level; our extension is not.",
             draw.data_profiles(profiles),
         ),
         Plot(

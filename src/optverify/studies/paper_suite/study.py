@@ -1,6 +1,7 @@
 """One job for each solver and dimension."""
 
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -22,6 +23,15 @@ class PaperSuite(Study):
     analysis_tables = (
         *("solve_rates", "solve_rates_all_solvers", "pooled", "profiles", "endings", "tests"),
     )
+    main_claims = ("suite-additive-drift",)
+
+    def scale(self) -> tuple[str, float]:
+        grid = self.settings
+        blocks = [block for job in grid.jobs() for block in grid.blocks(*job)]
+        problems = ceil(65 / grid.problem_stride)
+        return f"its own suite, {problems} problems", sum(
+            block.budget / block.stride for block in blocks
+        )
 
     def plan(self) -> dict[str, Job]:
         return {f"{solver}-n{n}": self._job(solver, n) for solver, n in self.settings.jobs()}

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from optverify.report.marks import strip
-from optverify.report.style import BLACK, colour, panels
+from optverify.report.style import BLACK, Panels, colour, named, panels
 from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, PERF
 from optverify.studies.qmamba.settings import MAIN, METHODS
 from optverify.studies.qmamba.variants import LABELS
@@ -18,47 +17,45 @@ from qmamba.registry import CONTROLS, ONLINE
 RIVALS = [method for method in METHODS if method != MAIN]
 
 
-def against_rivals(pairs: pd.DataFrame, tests: pd.DataFrame, measure: str) -> Figure:
+def against_rivals(pairs: pd.DataFrame, tests: pd.DataFrame, measure: str) -> Panels:
     algorithms = list(tests.algorithm.unique())
     rivals = [rival for rival in RIVALS if rival in set(tests.baseline)]
     figure, axes = panels(len(algorithms), height=1 + 0.26 * len(rivals), share_y=True)
     for axis, algorithm in zip(axes, algorithms, strict=True):
         _differences(axis, pairs, tests, (algorithm, measure), rivals)
-        axis.set_title(algorithm.title())
-    figure.supxlabel("Q-Mamba's Perf minus the other's", fontsize=9)
+        axis.set(title=algorithm.title(), xlabel="Q-Mamba's Perf minus the other's")
     return figure
 
 
-def against_ablations(pairs: pd.DataFrame, tests: pd.DataFrame) -> Figure:
+def against_ablations(pairs: pd.DataFrame, tests: pd.DataFrame) -> Panels:
     figure, axes = panels(2, height=1 + 0.26 * len(LABELS), share_y=True)
     titles = {PERF: "test functions", HELD_OUT_PERF: "held-out training functions"}
     for axis, (measure, title) in zip(axes, titles.items(), strict=True):
         _differences(axis, pairs, tests, ("alg0", measure), list(LABELS))
-        axis.set_title(title)
-    figure.supxlabel("Perf at λ = 1, β = 10, μ = 0.5, minus the variant's", fontsize=9)
+        axis.set(title=title, xlabel="the paper's setting's Perf minus the variant's")
     return figure
 
 
-def transfer(pairs: pd.DataFrame, tests: pd.DataFrame) -> Figure:
+def transfer(pairs: pd.DataFrame, tests: pd.DataFrame) -> Panels:
     rivals = list(tests[tests.measure == GAIN].baseline.sort_values(key=_by_method))
     figure, (axis,) = panels(height=0.8 + 0.3 * len(rivals))
     _differences(axis, pairs, tests, ("alg0", GAIN), rivals)
-    axis.set_xlabel("Q-Mamba's gain minus the other's, as a share of the mean gain")
+    axis.set_xlabel("Q-Mamba's gain minus the other's")
     axis.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 
-def curves(table: pd.DataFrame, x: str, y: str, label: str) -> Figure:
+def curves(table: pd.DataFrame, x: str, y: str, label: str) -> Panels:
     """A panel for each algorithm, and a line for each method."""
     groups = table.groupby("algorithm")
-    figure, axes = panels(groups.ngroups, height=3.2)
+    figure, axes = panels(groups.ngroups, height=2.8)
     for axis, (algorithm, rows) in zip(axes, groups, strict=True):
         for method in sorted(set(rows.method) & set(METHODS), key=METHODS.index):
             line = rows[rows.method == method]
             axis.plot(
                 line[x],
                 line[y],
-                label=method,
+                label=named(method),
                 color=colour(method),
                 marker="." * (len(line) < 10),
                 ls="--" if method in ONLINE else ":" if method in CONTROLS else "-",
@@ -67,7 +64,7 @@ def curves(table: pd.DataFrame, x: str, y: str, label: str) -> Figure:
         axis.set(title=str(algorithm).title(), xlabel=x)
         axis.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=5))
     axes[0].set_ylabel(label)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    figure.legend(*axes[0].get_legend_handles_labels())
     return figure
 
 
@@ -89,6 +86,6 @@ def _differences(
         shade = colour(MAIN if row.baseline in LABELS else row.baseline)
         strip(axis, baselines.index(row.baseline), seeds, span, shade)
     axis.axvline(0, color=BLACK, lw=0.8)
-    axis.set_yticks(range(len(baselines)), [LABELS.get(name, name) for name in baselines])
+    axis.set_yticks(range(len(baselines)), [LABELS.get(name) or named(name) for name in baselines])
     axis.set_ylim(len(baselines) - 0.4, -0.6)
-    axis.xaxis.set_major_locator(MaxNLocator(nbins=4))
+    axis.xaxis.set_major_locator(MaxNLocator(nbins=5, min_n_ticks=3))

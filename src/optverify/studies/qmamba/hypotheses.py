@@ -9,7 +9,7 @@ from optverify.studies.qmamba.settings import MAIN, Algorithm
 from optverify.studies.qmamba.variants import MIXTURES, PUBLISHED, Variant
 from qmamba.registry import CONTROLS, OFFLINE, ONLINE
 
-OUR_CHECK = "Our check: "
+PERF_MARGIN = 0.001  # below every lead in the published table, of which the least is 0.0018
 TRANSFER_MARGIN = 0.1  # of the mean gain: the paper says "comparable", and gives no number
 
 
@@ -21,9 +21,12 @@ def _claimed(
     measure: str = PERF,
     method: str = MAIN,
     lead: float = 0.0,
+    owner: Owner = "paper",
 ) -> Hypothesis:
-    owner: Owner = "check" if statement.startswith(OUR_CHECK) else "paper"
-    return Hypothesis(id_, statement, owner, id_, method, baselines, measure, algorithm, lead)
+    margin = PERF_MARGIN if measure in (PERF, HELD_OUT_PERF) else None
+    return Hypothesis(
+        id_, statement, owner, id_, method, baselines, measure, algorithm, lead, margin=margin
+    )
 
 
 _GROUPS = {
@@ -34,18 +37,20 @@ _GROUPS = {
 RIVALS = [
     _claimed(
         f"qmamba-{algorithm}-beats-{group}",
-        OUR_CHECK * (group == "controls") + f"Q-Mamba beats {label} on {algorithm.title()}",
+        f"Q-Mamba beats {label} on {algorithm.title()}",
         baselines,
         algorithm,
+        owner="check" if group == "controls" else "paper",
     )
     for algorithm in get_args(Algorithm)
     for group, (label, baselines) in _GROUPS.items()
 ]
 LEARNS = _claimed(
     "qmamba-learns",
-    "Our check: Q-Mamba really learns, beating random control on held-out functions",
+    "Q-Mamba learns: it beats random control on held-out functions",
     ("random",),
     measure=HELD_OUT_PERF,
+    owner="check",
 )
 ABLATED = [
     _claimed(
@@ -84,10 +89,11 @@ TIMED = [
     ),
     _claimed(
         "qmamba-seconds-with-teachers",
-        "Our check: it does so with the time of its teachers and its data counted",
+        "It needs under half that time with its teachers and its data counted",
         ONLINE,
         measure=SPEED,
         method=WITH_TEACHERS,
+        owner="check",
         lead=1.0,
     ),
     _claimed(

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from optverify.report.blocks import Block, Plot, Section, Table, Text
+from optverify.report.blocks import Block, Download, Plot, Section, Table, Text
 from optverify.stats.hypotheses import EXPLORATORY, Hypothesis
 from optverify.studies.qmamba import figures as draw
 from optverify.studies.qmamba import published
@@ -23,9 +23,14 @@ DESIGN = (
     "that a run removes. It saturates, so log₁₀ of the remaining error (floored at 1e-8) and ranks "
     "stand beside it. Each training seed trains everything anew, teachers and data included. Every "
     "method's checkpoint is chosen on four held-out training functions, and all methods of a seed "
-    "share their run seeds. Each claim is one family of two-sided sign-flip tests over training "
-    "seeds, with Holm's correction at 5%, and is supported only if every comparison in it is won. "
-    "“Our check” marks what the paper does not claim."
+    "share their run seeds. Each claim is one family of tests over training seeds, and is "
+    "supported only if every comparison in it is won."
+)
+REMEDY = (
+    "The cause is scale, and more seeds would not help: only a run as large as the paper's can "
+    "refute it. That is optverify qmamba --configfile config/qmamba-paper.yaml. On a CPU each "
+    "training of Q-Mamba on Alg0 takes 1.6 core-hours, its teachers and data about 1 more, and a "
+    "test needs eight seeds."
 )
 SEEDS = (
     "Dots are training seeds; the diamond and bar are the mean and its 95% interval, which needs "
@@ -37,7 +42,6 @@ def section(study: QMamba) -> Section:
     settings, tables = study.settings, {name: study.table(name) for name in study.analysis_tables}
     tests = tables["tests"]
     blocks = [
-        Text(DESIGN),
         *_rivals(tables),
         *_learning(tables),
         *_ablations(tables, settings),
@@ -49,9 +53,12 @@ def section(study: QMamba) -> Section:
             tabulate.tested(tests, [EXPLORATORY]),
             folded=True,
         ),
+        Download("Each seed's scores", study.table("scores")),
     ]
     title, facts = "Q-Mamba on the BBOB functions", _particulars(study.provenance)
-    return Section("qmamba", title, _scale(settings), study.claims(), blocks, facts)
+    claims = study.claims()
+    remedies = dict.fromkeys((claim.id for claim in claims), REMEDY)
+    return Section(title, _scale(settings), claims, blocks, facts, design=DESIGN, remedies=remedies)
 
 
 def _particulars(provenance: Mapping[str, Any]) -> dict[str, str]:

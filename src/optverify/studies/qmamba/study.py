@@ -16,8 +16,8 @@ class QMamba(Study):
     settings_type = QMambaSettings
     paper = Paper(
         "Q-Mamba",
-        "arXiv:2505.02010 learns offline how to set an evolutionary algorithm's parameters at each "
-        "generation.",
+        "arXiv:2505.02010 learns to steer an evolutionary algorithm (Alg0) for 500 generations. "
+        "Perf is the share of error removed.",
     )
     # Ablations and transfer come last, so a run that is cut short has the main comparisons.
     job_rules: ClassVar = {"train_qmamba": ("main-", 5), "extend_qmamba": ("extra-", 0)}
@@ -29,6 +29,15 @@ class QMamba(Study):
         *("means", "differences", "tests", "ranks", "progress", "learning", "returns"),
         *("seconds_means", "seconds_tests"),
     )
+    main_claims = (
+        *(f"qmamba-alg0-beats-{group}" for group in ("offline", "online", "controls")),
+        "qmamba-learns",
+    )
+
+    def scale(self) -> tuple[str, float]:
+        generations, budget = self.settings.generations, self.settings.alg0
+        size = len(budget.seeds) * generations * budget.updates * budget.batch_size
+        return f"BBOB, {generations} generations", size
 
     @cached_property
     def batches(self) -> Plan:

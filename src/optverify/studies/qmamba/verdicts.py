@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from optverify.labels import label
 from optverify.stats.claims import Claim, Verdict
 from optverify.stats.hypotheses import Hypothesis, judge, outcome
 from optverify.stats.paired import ALPHA, can_reject
+from optverify.stats.wording import Scale, deciding, effect
 from optverify.studies.qmamba.hypotheses import ABLATED, SCORED, TIMED
 from optverify.studies.qmamba.measures import GAIN, PERF, SPEED, WITH_TEACHERS
 from optverify.studies.qmamba.published import is_reduced
@@ -15,19 +17,25 @@ from optverify.studies.qmamba.variants import LABELS
 from qmamba.registry import ONLINE
 
 NO_SIMULATOR = "MuJoCo is not installed: pip install 'optverify[mujoco]', then run again."
+PERF_SCALE = Scale(1, "Perf", 4)
+SCALES = {SPEED: Scale(1, "log₂ speed", 2), GAIN: Scale(100, "% of the gain", 0)}
 # How a comparison that is won, lost or open is put.
-_RACE = {"supported": "Ahead of", "refuted": "Lost to", "inconclusive": "Not told apart from"}
+_RACE = {
+    "supported": "Ahead of",
+    "refuted": "No gain worth having over",
+    "inconclusive": "Not told apart from",
+}
 _MARGIN = {"supported": "Met against", "refuted": "Missed against", "inconclusive": "Open against"}
 
 
 def claims(run: QMamba, tests: pd.DataFrame) -> Iterator[Claim]:
     for h in (*SCORED, *TIMED):
         rows = tests[tests.family == h.id]
-        yield (
-            h.claim(*_judged(h, rows, run, tests))
-            if len(rows)
-            else h.claim("not run", _why_not_run(h, run))
-        )
+        if rows.empty:
+            yield h.claim("not run", _why_not_run(h, run))
+            continue
+        verdict, said = _judged(h, rows, run, tests)
+        yield h.claim(verdict, said, effect(h, deciding(rows), SCALES.get(h.measure, PERF_SCALE)))
 
 
 def _judged(
@@ -47,26 +55,26 @@ def _judged(
     if verdict != "refuted":
         return "inconclusive" if doubts else verdict, " ".join(said)
     if is_reduced(run.settings, h.scope, transfer=h.measure == GAIN):
-        failed = "missed that mark" if h.lead > 0 else "lost"
+        failed = "missed that mark" if h.lead > 0 else "fell short"
         said.append(f"Q-Mamba {failed} at this scale, which is too small to refute the paper.")
         return "inconclusive", " ".join(said)
     return "refuted", " ".join(said)
 
 
 def _listed(h: Hypothesis, rows: pd.DataFrame) -> str:
-    def effect(difference: float) -> str:
+    def shown(difference: float) -> str:
         if h.measure == SPEED:
             return f"{2**-difference:.2f}×"
-        return f"{difference:+.0%}" if h.measure == GAIN else f"{difference:+.4f}"
+        return f"{difference:+z.0%}" if h.measure == GAIN else PERF_SCALE(difference)
 
     unit = {SPEED: " the time", GAIN: " of the mean gain"}.get(h.measure, " Perf")
     parts = []
     for number, row in enumerate(rows.itertuples()):
-        detail = effect(row.mean_difference) + unit * (number == 0)
+        detail = shown(row.mean_difference) + unit * (number == 0)
         if len(h.baselines) == 1 and can_reject(row.seeds, ALPHA / len(h.baselines)):
             low, high = (row.ci_low, row.ci_high)[:: -1 if h.measure == SPEED else 1]
-            detail += f"; 95%: {effect(low)} to {effect(high)}; p = {row.p_holm:.2g}"
-        parts.append(f"{LABELS.get(row.baseline, row.baseline)} ({detail})")
+            detail += f"; 95%: {shown(low)} to {shown(high)}; p = {row.p_holm:.2g}"
+        parts.append(f"{LABELS.get(row.baseline) or label(row.baseline)} ({detail})")
     return ", ".join(parts)
 
 
@@ -79,7 +87,7 @@ def _doubts(h: Hypothesis, rows: pd.DataFrame, tests: pd.DataFrame) -> Iterator[
         if unscored := [name for name in ONLINE if name not in perf]:
             yield f"The config does not score {', '.join(unscored)}."
         elif ahead := [name for name in ONLINE if perf[name] < 0]:
-            yield f"Its mean Perf is below that of {', '.join(ahead)}."
+            yield f"Its mean Perf is below that of {', '.join(map(label, ahead))}."
 
 
 def _context(h: Hypothesis, run: QMamba, tests: pd.DataFrame) -> Iterator[str]:

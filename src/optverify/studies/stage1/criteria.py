@@ -75,7 +75,7 @@ _OBJECTIVE = replace(_RESIDUAL, table="objective", measure="worst relative error
 
 CLAIMS: dict[str, tuple[str, list[Criterion]]] = {
     "affine-invariance": (
-        "Adding βt leaves g and G unchanged and moves γ by β",
+        "Linear drift cancels exactly in the fitted model",
         [
             Criterion(
                 "invariance",

@@ -1,5 +1,6 @@
 """Runs every experiment of Stage 1."""
 
+import logging
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +12,8 @@ from optverify.studies.base import Rows, Study
 from optverify.studies.stage1 import fit_experiments, search_experiments, summaries
 from optverify.studies.stage1.ratio_experiment import ratio_decisions
 from optverify.studies.stage1.settings import Stage1Settings
+
+log = logging.getLogger(__name__)
 
 Experiment = Callable[[np.random.Generator], fit_experiments.Rows]
 
@@ -33,7 +36,7 @@ SEARCHES: dict[str, Experiment] = {
 
 def run_cases(name: str, seed: int, count: int) -> pd.DataFrame:
     """Each case has its own stream, so that more cases or another experiment change no old one."""
-    print(f"{name}: {count} cases", flush=True)
+    log.info("%s: %d cases", name, count)
     experiment, stream = (FITS | SEARCHES)[name], [seed, zlib.crc32(name.encode())]
     return pd.DataFrame(
         {"case": case, **row}

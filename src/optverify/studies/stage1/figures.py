@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from optverify.report.style import BLACK, BLUE, GREY, RED, SKY, panels
+from optverify.report.style import BLACK, BLUE, GREY, RED, SKY, Panels, named, panels
 from optverify.studies.stage1.fit_experiments import MATCHED_RIDGE
 
 Tables = Mapping[str, pd.DataFrame]
@@ -25,7 +24,7 @@ SUBJECTS = {
 }
 
 
-def invariance(tables: Tables) -> Figure:
+def invariance(tables: Tables) -> Panels:
     figure, axes = panels(3, height=2.6, share_y=True)
     titles = {"gradient_change": "‖Δg‖", "hessian_change": "‖ΔG‖", "drift_miss": "|Δγ − β|"}
     for panel, (measure, title) in zip(axes, titles.items(), strict=True):
@@ -35,7 +34,7 @@ def invariance(tables: Tables) -> Figure:
     return figure
 
 
-def ridge(tables: Tables) -> Figure:
+def ridge(tables: Tables) -> Panels:
     figure, (rank, residual, benefit) = panels(3, height=2.8)
     _dots(rank, tables["well_posed"], "repeats", "reciprocal_condition", jitter=0.25)
     rank.set(title="Least over largest |eigenvalue|", xlabel="repeated points")
@@ -50,7 +49,7 @@ def ridge(tables: Tables) -> Figure:
     return figure
 
 
-def formulas(tables: Tables) -> Figure:
+def formulas(tables: Tables) -> Panels:
     figure, axes = panels(2, height=2.6)
     titles = {"residual": "Residuals: ρλ or λ/ρ", "objective": "The minimiser of each objective"}
     for panel, (name, title) in zip(axes, titles.items(), strict=True):
@@ -60,7 +59,7 @@ def formulas(tables: Tables) -> Figure:
     return figure
 
 
-def ratio(tables: Tables) -> Figure:
+def ratio(tables: Tables) -> Panels:
     figure, axes = panels(2, height=2.8, share_y=True)
     titles = {"wrong_accept": "Bad steps accepted", "wrong_reject": "Good steps rejected"}
     for panel, (measure, title) in zip(axes, titles.items(), strict=True):
@@ -73,7 +72,7 @@ def ratio(tables: Tables) -> Figure:
     return figure
 
 
-def bias_and_kernel(tables: Tables) -> Figure:
+def bias_and_kernel(tables: Tables) -> Panels:
     figure, (drift, gradient, kernel) = panels(3, height=2.8)
     for panel, measure, name in ((drift, "drift_bias", "γ"), (gradient, "gradient_bias", "g")):
         _curves(panel, tables, "nonlinear", measure)
@@ -86,7 +85,7 @@ def bias_and_kernel(tables: Tables) -> Figure:
     return figure
 
 
-def closed_loop(tables: Tables) -> Figure:
+def closed_loop(tables: Tables) -> Panels:
     figure, (regret, steps) = panels(2, height=2.9)
     _curves(regret, tables, "closed_loop", "regret")
     regret.set(title="Final regret", yscale="log")
@@ -96,12 +95,12 @@ def closed_loop(tables: Tables) -> Figure:
         panel.set_xscale("symlog", linthresh=0.01)
         panel.set_xlabel("drift rate β, per trial")
         panel.xaxis.set_major_formatter("{x:g}")
-    figure.legend(*steps.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.legend(*steps.get_legend_handles_labels())
     return figure
 
 
-def paths(tables: Tables) -> Figure:
-    figure, axes = panels(3, rows=2, height=2.7, share_y=True)
+def paths(tables: Tables) -> Panels:
+    figure, axes = panels(6, height=3.0, share_y=True)
     landscape = tables["landscape"].pivot(index="x1", columns="x0", values="value")
     runs = tables["paths"].groupby(["rate", "variant"], sort=False)
     for panel, ((rate, variant), run) in zip(axes, runs, strict=True):
@@ -121,12 +120,12 @@ def paths(tables: Tables) -> Figure:
             mew=0.5,
             ms=13,
         )
-        panel.set(title=f"{variant}, β = {rate:+g}", aspect="equal")
+        panel.set(title=f"{named(variant)}, β = {rate:+g}", aspect="equal")
         panel.grid(False)
     return figure
 
 
-def recovery(tables: Tables) -> Figure:
+def recovery(tables: Tables) -> Panels:
     figure, axes = panels(2, height=2.6)
     runs = tables["paths"].query("variant == 'tobyqa-trust-region'").groupby("rate", sort=False)
     for panel, (rate, run) in zip(axes, runs, strict=True):
@@ -138,7 +137,7 @@ def recovery(tables: Tables) -> Figure:
     return figure
 
 
-def limits(tables: Tables) -> Figure:
+def limits(tables: Tables) -> Panels:
     figure, (jumps, moving) = panels(2, height=2.8, share_y=True)
     _curves(jumps, tables, "jumps", "regret")
     jumps.set(title="Drift that jumps", xlabel="standard deviation of the level")
@@ -167,7 +166,9 @@ def _curves(
         "variant"
     ):
         colour = _colour(variant)
-        panel.plot(rows.x, rows[centre], style, marker="o", ms=3, color=colour, label=variant)
+        panel.plot(
+            rows.x, rows[centre], style, marker="o", ms=3, color=colour, label=named(str(variant))
+        )
         if band:
             panel.fill_between(rows.x, rows.low, rows.high, color=colour, alpha=0.15, lw=0)
 
@@ -176,7 +177,12 @@ def _dots(panel: Axes, table: pd.DataFrame, x: str, y: str, jitter: float = 0.0)
     for variant, rows in table.groupby("variant"):
         spread = rows[x] + np.linspace(-jitter, jitter, len(rows))
         panel.semilogy(
-            spread, rows[y].clip(lower=1e-20), ".", ms=3, color=_colour(variant), label=variant
+            spread,
+            rows[y].clip(lower=1e-20),
+            ".",
+            ms=3,
+            color=_colour(variant),
+            label=named(str(variant)),
         )
     panel.legend(markerscale=3)
 

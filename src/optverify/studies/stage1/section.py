@@ -1,6 +1,6 @@
 """The report's section on Stage 1."""
 
-from optverify.report.blocks import Block, Plot, Section, Table, Text
+from optverify.report.blocks import Block, Plot, Section, Table
 from optverify.studies.base import Study
 from optverify.studies.stage1 import figures as draw
 
@@ -19,18 +19,17 @@ def section(study: Study) -> Section:
     tables = {name: study.table(name) for name in (*study.raw_tables, "checks")}
     scale = (
         f"{tables['invariance'].case.nunique()} random problems for each claim about one fit, and "
-        f"{tables['closed_loop'].case.nunique()} toys for each claim about whole searches"
+        f"{tables['closed_loop'].case.nunique()} toys for each claim about whole searches."
     )
     checks = tables["checks"][
         ["claim", "measure", "threshold", "value", "control", "control_value"]
     ]
     blocks: list[Block] = [
-        Text(INTRODUCTION),
         *_fit_plots(tables),
         *_search_plots(tables),
         Table("Every check", "A value has to be below its threshold.", checks, folded=True),
     ]
-    return Section("stage1", "Stage 1: the mechanism", scale, study.claims(), blocks)
+    return Section("Stage 1: the mechanism", scale, study.claims(), blocks, design=INTRODUCTION)
 
 
 def _fit_plots(tables: draw.Tables) -> list[Plot]:
@@ -44,8 +43,8 @@ def _fit_plots(tables: draw.Tables) -> list[Plot]:
         ),
         Plot(
             "Repeated points, and what the ridge does",
-            "Left: the matrix is singular to working precision where the ratio is near 1e-16. "
-            "Middle: residuals, relative to the values. Right: the errors of g (solid) and G "
+            "First: the matrix is singular to working precision where the ratio is near 1e-16. "
+            "Second: residuals, relative to the values. Third: the errors of g (solid) and G "
             "(dashed) over those of plain interpolation, on designs one point short of fixing G; "
             "the dotted line is the ridge that matches the noise, at which the claim is judged.",
             draw.ridge(tables),
@@ -63,16 +62,16 @@ def _fit_plots(tables: draw.Tables) -> list[Plot]:
         ),
         Plot(
             "Ratio decisions",
-            "Shares of all steps. About half are truly good, so 50% is the most that either kind "
-            "of mistake can reach. All three ratios share one well-determined model, so that only "
+            "Shares of all steps. About half are truly good, which bounds either kind of "
+            "mistake. All three ratios share one well-determined model, so that only "
             "the formula differs; in a real search the error of γ adds mistakes of its own.",
             draw.ratio(tables),
             ("ratio-as-written", "ratio-corrected"),
         ),
         Plot(
             "Drift that is no line, and the meaning of Φ",
-            "Left and middle: the points stay fixed while their times are stretched to span τ; the "
-            "claimed slopes are 1 and 2. Right: the sampled covariance of ½dᵀHd against the "
+            "First and second: the points stay fixed while their times are stretched to span τ; the "
+            "claimed slopes are 1 and 2. Third: the sampled covariance of ½dᵀHd against the "
             "nearest multiple of Φ. H = zI is rotation-invariant too, yet does not give Φ.",
             draw.bias_and_kernel(tables),
             ("nonlinear-bias", "kernel-covariance"),
@@ -85,7 +84,7 @@ def _search_plots(tables: draw.Tables) -> list[Plot]:
         Plot(
             "Whole searches under linear drift",
             "A bowl in three dimensions, 1 at the start and 0 at the optimum. A bad step is an "
-            "accepted one that truly worsens f by more than the noise; the right panel gives "
+            "accepted one that truly worsens f by more than the noise; the second panel gives "
             "means, and the claim pools the four non-zero rates. Read the two signs apart: a "
             "search that ignores rising drift rejects nearly everything, so it takes few bad "
             "steps and gets nowhere.",
@@ -106,8 +105,8 @@ def _search_plots(tables: draw.Tables) -> list[Plot]:
         ),
         Plot(
             "Where the mechanism ends",
-            "Only βt is cancelled. Left: the level is drawn anew every five trials. Right: the "
-            "optimum moves steadily, and regret is taken against where it ends.",
+            "Only βt is cancelled. First: the level is drawn anew every five trials. Second: "
+            "the optimum moves steadily, and regret is taken against where it ends.",
             draw.limits(tables),
         ),
     ]

@@ -5,8 +5,7 @@ from optverify.studies.stage1.settings import TABLES, Stage1Settings
 
 TOBYQA = Paper(
     "TOBYQA",
-    "arXiv:2608.18124 fits a quadratic model with a linear term in time, to optimize objectives "
-    "that drift.",
+    "arXiv:2608.18124 fits a quadratic plus a line in time, to optimize objectives that drift.",
 )
 
 
@@ -16,6 +15,10 @@ class Stage1(Study):
     paper = TOBYQA
     raw_tables = TABLES
     analysis_tables = ("checks",)
+    main_claims = ("affine-invariance",)
+
+    def scale(self) -> tuple[str, float]:
+        return f"{self.settings.cases} random problems", self.settings.cases
 
     def plan(self) -> dict[str, Job]:
         minutes = 5 + self.settings.cases / 100 + self.settings.runs / 10

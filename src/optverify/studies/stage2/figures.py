@@ -1,20 +1,21 @@
 """Stage 2's figures."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from optverify.report.marks import dots, strip
-from optverify.report.style import BLACK, GREY, colour, panels, plain
+from optverify.report.style import BLACK, GREY, Panels, colour, named, panels
 from optverify.studies.stage2.hypotheses import HYPOTHESES
-from optverify.studies.stage2.measures import CATASTROPHIC, EARLY, FINAL
+from optverify.studies.stage2.measures import CATASTROPHIC, FINAL
 from optverify.tasks.images.settings import PRIMARY, SCENARIOS
 
 REUSE_RANDOM_TRIALS = ("start", "random-detrended")
 
 
-def drift_curves(curves: pd.DataFrame) -> Figure:
+def drift_curves(curves: pd.DataFrame) -> Panels:
     figure, axes = panels(3, height=2.6, share_y=True)
     for axis, scenario in zip(axes, [s for s in SCENARIOS if s != "static"], strict=True):
         for _, rows in curves[curves.scenario == scenario].groupby("seed"):
@@ -25,7 +26,7 @@ def drift_curves(curves: pd.DataFrame) -> Figure:
     return figure
 
 
-def drift_additivity(changes: pd.DataFrame) -> Figure:
+def drift_additivity(changes: pd.DataFrame) -> Panels:
     rows = changes[changes.scenario == PRIMARY]
     figure, (rise, tracking) = panels(2, height=2.7)
     rise.scatter(rows.first_loss, rows.change, s=12, color=BLACK, alpha=0.6)
@@ -35,30 +36,34 @@ def drift_additivity(changes: pd.DataFrame) -> Figure:
     return figure
 
 
-def accuracy_against_trials(progress: pd.DataFrame, budgets: pd.DataFrame) -> Figure:
-    figure, (best, observed, tested) = panels(3, height=3.4)
+def accuracy_against_trials(progress: pd.DataFrame, budgets: pd.DataFrame) -> Panels:
+    figure, (best, observed, tested) = panels(3, height=2.8)
     searching = progress[
         (progress.scenario == PRIMARY) & ~progress.method.isin(REUSE_RANDOM_TRIALS)
     ]
-    for method, rows in searching.groupby("method", sort=False):
-        best.plot(rows.trial + 1, 100 * rows.best_accuracy, color=colour(method))
-        observed.plot(rows.trial + 1, 100 * rows.accuracy, color=colour(method), lw=1)
-    for method, rows in budgets.groupby("method", sort=False):
-        line = ":" if method in REUSE_RANDOM_TRIALS else "-"
-        tested.plot(
-            rows.budget, 100 * rows["mean"], color=colour(method), marker="o", ms=3, ls=line
-        )
-    best.set(title="best validation accuracy so far", xlabel="trainings", ylabel="accuracy (%)")
-    observed.set(title="validation accuracy of each trial", xlabel="trainings")
-    tested.set(title="test accuracy of the answer", xlabel="trainings")
+    # Methods that share trials draw the same line, so each has a width that the next leaves free.
+    methods = list(dict.fromkeys(budgets.method))
+    for place, method in enumerate(methods):
+        width = 3 - 2.2 * place / max(len(methods) - 1, 1)
+        look: dict[str, Any] = {
+            "color": colour(method),
+            "lw": width,
+            "ls": ("-", "--", "-.")[place % 3],
+        }
+        rows, answers = searching[searching.method == method], budgets[budgets.method == method]
+        best.plot(rows.trial + 1, 100 * rows.best_accuracy, **look)
+        observed.plot(rows.trial + 1, 100 * rows.accuracy, **look)
+        tested.plot(answers.budget, 100 * answers["mean"], marker="o", ms=3, **look)
+    best.set(title="best validation accuracy so far", xlabel="trainings", ylabel="%")
+    observed.set(title="validation accuracy of each trial", xlabel="trainings", ylabel="%")
+    tested.set(title="test accuracy of the answer", xlabel="trainings", ylabel="%")
     tested.set_xticks(budgets.budget.unique())
     # Named here, since a legend that finds its own labels drops those that begin with _.
-    names = [plain(method) for method in budgets.method.unique()]
-    figure.legend(tested.lines, names, loc="outside lower center", ncols=5)
+    figure.legend(tested.lines, [named(method) for method in methods])
     return figure
 
 
-def final_accuracy(values: pd.DataFrame, means: pd.DataFrame) -> Figure:
+def final_accuracy(values: pd.DataFrame, means: pd.DataFrame) -> Panels:
     values, means = values[values.measure == FINAL], means[means.measure == FINAL]
     scenarios = [scenario for scenario in SCENARIOS if scenario in set(means.scenario)]
     methods = list(dict.fromkeys(means[means.scenario == PRIMARY].method))
@@ -69,56 +74,37 @@ def final_accuracy(values: pd.DataFrame, means: pd.DataFrame) -> Figure:
             span = 100 * np.array([row.mean, row.low, row.high])
             strip(axis, methods.index(row.method), 100 * seeds, span, colour(row.method))
         axis.set(title=scenario, xlabel="test accuracy (%)")
-    axes[0].set_yticks(range(len(methods)), [plain(m) for m in methods])
+        axis.xaxis.set_major_locator(MaxNLocator(nbins=5))
+    axes[0].set_yticks(range(len(methods)), [named(m) for m in methods])
     axes[0].set_ylim(len(methods) - 0.4, -0.6)
     return figure
 
 
-def paired_differences(pairs: pd.DataFrame, tests: pd.DataFrame, scale: float) -> Figure:
-    """A row for each test, in one unit. Only accuracy has a `scale`, and is better if higher."""
-    figure, (axis,) = panels(height=0.8 + 0.36 * len(tests))
-    keys, names = ["scenario", "measure", "method", "baseline"], []
-    by_comparison = dict(iter(pairs.groupby(keys).difference))
-    for place, test in enumerate(tests.itertuples()):
-        span = scale * np.array([test.mean_difference, test.ci_low, test.ci_high])
-        differences = by_comparison[tuple(getattr(test, key) for key in keys)]
-        strip(axis, place, scale * differences, span, colour(test.method))
-        margin = scale * test.least_gain * (1 if scale > 1 else -1)
-        axis.plot([margin] * 2, [place - 0.4, place + 0.4], color=BLACK, ls=":", lw=1.2)
+def permutation_distributions(nulls: pd.DataFrame, tests: pd.DataFrame) -> Panels:
+    """A row for each claim, in standard deviations of its own distribution."""
+    claimed = tests.dropna(subset="claim")
+    figure, (axis,) = panels(height=0.6 + 0.52 * len(claimed))
+    by_comparison = dict(iter(nulls.groupby(["measure", "method", "baseline"])))
+    statements = {h.id: h.statement for h in HYPOTHESES}
+    for row, test in enumerate(claimed.itertuples()):
+        bins, floor = by_comparison[test.measure, test.method, test.baseline], -2 * row
+        unit = np.sqrt(bins.share @ ((bins.left + bins.right) / 2) ** 2) or 1.0
+        edges = np.append(bins.left, bins.right.iloc[-1]) / unit
+        heights = floor + bins.share / bins.share.max()
+        axis.stairs(heights, edges, baseline=floor, fill=True, color=GREY, alpha=0.6)
+        seen = test.mean_difference / unit
+        for place, line in (seen, "-"), (-seen, ":"):
+            axis.plot([place] * 2, [floor, floor + 1], color=colour(test.method), ls=line)
+        text = f"{statements[test.claim]}: p = {test.p_value:.2g}"
         edge = axis.get_yaxis_transform()
-        axis.text(1.01, place, f"Holm p = {test.p_holm:.2g}", transform=edge, va="center")
-        where = f", {test.scenario}" * (tests.scenario.nunique() > 1)
-        names.append(
-            f"{test.method} − {test.baseline}{where}" + ", over budgets" * (test.measure == EARLY)
-        )
-    axis.axvline(0, color=BLACK, lw=0.8)
-    axis.set_yticks(range(len(tests)), [plain(name) for name in names])
-    unit = "test accuracy (points)" if scale > 1 else "".join(tests.measure[:1])
-    axis.set(xlabel=plain(f"difference in {unit}"), ylim=(len(tests) - 0.4, -0.6))
+        axis.text(0, floor + 1.15, text, transform=edge, size=7.5, in_layout=False)
+    axis.set(xlabel="mean difference, in standard deviations", yticks=[])
+    axis.set_ylim(1.8 - 2 * len(claimed), 1.8)
+    axis.spines.left.set_visible(False)
     return figure
 
 
-def permutation_distributions(nulls: pd.DataFrame, tests: pd.DataFrame) -> Figure:
-    figure, axes = panels(3, 3, height=1.8)
-    for axis, h in zip(axes, HYPOTHESES, strict=True):
-        bins = nulls[(nulls.method == h.method) & (nulls.measure == h.measure)]
-        bins = bins[bins.baseline == h.baselines[0]]
-        if bins.empty:
-            axis.set_visible(False)
-            continue
-        test = tests[tests.claim == h.id].iloc[0]
-        scale, unit = (1, "updates") if h.measure == CATASTROPHIC else (100, "points")
-        edges = scale * np.append(bins.left, bins.right.iloc[-1])
-        axis.stairs(bins.share, edges, fill=True, color=GREY, alpha=0.6)
-        for side, line in ((1, "-"), (-1, ":")):
-            axis.axvline(side * scale * test.mean_difference, color=colour(h.method), ls=line)
-        axis.set(title=h.id, xlabel=f"mean difference ({unit}); p = {test.p_value:.2g}")
-    for axis in axes[::3]:
-        axis.set_ylabel("share of patterns")
-    return figure
-
-
-def catastrophic_updates(values: pd.DataFrame, means: pd.DataFrame) -> Figure:
+def catastrophic_updates(values: pd.DataFrame, means: pd.DataFrame) -> Panels:
     methods = [m for m in means[means.measure == "updates"].method if m not in REUSE_RANDOM_TRIALS]
     figure, axes = panels(2, height=0.9 + 0.3 * len(methods), share_y=True)
     titles = {CATASTROPHIC: "catastrophic updates a run", "updates": "all updates a run"}
@@ -128,7 +114,7 @@ def catastrophic_updates(values: pd.DataFrame, means: pd.DataFrame) -> Figure:
             mean = means[(means.measure == measure) & (means.method == method)]["mean"]
             axis.barh(place, mean, color=colour(method), alpha=0.35, height=0.75)
             dots(axis, place, counts, colour(method))
-        axis.set(xlabel=title, yticks=range(len(methods)), yticklabels=[plain(m) for m in methods])
+        axis.set(xlabel=title, yticks=range(len(methods)), yticklabels=[named(m) for m in methods])
         axis.set_xlim(-0.1, max(1.1, axis.get_xlim()[1]))
         axis.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes[0].invert_yaxis()

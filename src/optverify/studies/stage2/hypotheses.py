@@ -9,11 +9,11 @@ from optverify.stats.hypotheses import Hypothesis
 from optverify.stats.wording import Scale
 from optverify.studies.stage2.measures import CATASTROPHIC, EARLY, FINAL
 from optverify.studies.stage2.settings import Comparison, Stage2Settings
+from optverify.studies.stage2.study import RIVALS
 from optverify.tasks.images.settings import PRIMARY
 
 DEFAULT = "tobyqa"
-RIVALS = {"random": "random search", "gp-bo": "GP-BO", "quadratic-dfo": "quadratic DFO"}
-POINTS = Scale(100, "points", 1)
+POINTS = Scale(100, "accuracy points", 1)
 SCALES = {FINAL: POINTS, EARLY: POINTS, CATASTROPHIC: Scale(1, "updates a run", 1, -1)}
 # The least gains worth having: 2 points of accuracy, and one bad update in every second run.
 MARGINS = {FINAL: 0.02, EARLY: 0.02, CATASTROPHIC: 0.5}

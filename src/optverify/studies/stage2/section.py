@@ -5,26 +5,32 @@ from typing import Any
 
 import pandas as pd
 
+from optverify.report import marks
 from optverify.report.blocks import Block, Plot, Section, Table, Text
 from optverify.stats.hypotheses import EXPLORATORY
 from optverify.studies.stage2 import figures as plots
-from optverify.studies.stage2.hypotheses import HYPOTHESES
+from optverify.studies.stage2.hypotheses import HYPOTHESES, POINTS
 from optverify.studies.stage2.measures import CATASTROPHIC, FINAL
-from optverify.studies.stage2.section_own import own_section, tests_table
+from optverify.studies.stage2.section_own import downloads, own_section, remedies, tests_table
 from optverify.studies.stage2.study import Stage2
 
 TITLE = "Stage 2: tuning a network under drift"
+DESIGN = (
+    "Each method tunes six hyperparameters and sees only validation loss and time. Its answer is "
+    "retrained with three fresh seeds and scored on the test images under the final drift. All "
+    "claims are tested on the monotone scenario, in which we make the validation images noisier at "
+    "every trial. They form three families of three."
+)
 FAMILY_TITLES = {
     "proposal": "The published method against its rivals",
     "mechanism": "The proposal's three promises",
     "default": "Our extension against the same rivals",
 }
 FAMILY_CAPTIONS = {
-    "proposal": "tobyqa-trust-region is the proposal's method with the corrected ratio.",
+    "proposal": "The method as the proposal gives it, with its acceptance ratio corrected.",
     "mechanism": "The published method against itself without the time column. Faster "
     "improvement is the answer's test accuracy averaged over the budgets plotted below.",
-    "default": "tobyqa uses this project's own adaptive rules. These rows say nothing about the "
-    "paper.",
+    "default": "These rows say nothing about the paper.",
 }
 DRIFT_COLUMNS = {
     "scenario": "scenario",
@@ -39,7 +45,8 @@ DRIFT_COLUMNS = {
 
 def not_run(reason: str) -> Section:
     claims = [hypothesis.claim("not run", reason) for hypothesis in HYPOTHESES]
-    return Section("stage2", TITLE, reason, claims, [Text(reason, tuple(c.id for c in claims))])
+    blocks: list[Block] = [Text(reason, tuple(claim.id for claim in claims))]
+    return Section(TITLE, "", claims, blocks, design=DESIGN, notice=reason)
 
 
 def section(study: Stage2) -> Section:
@@ -47,18 +54,16 @@ def section(study: Stage2) -> Section:
     if study.is_own:
         return own_section(study, _scale(provenance) if study.on_images else None)
     tables = {name: study.table(name) for name in study.analysis_tables}
-    power = tables["power"].iloc[0]
-    scale = _scale(provenance)
-    if power.power == 0:
-        scale += " With so few seeds no test can reject: this run is no evidence."
     blocks = [
-        _design(power),
         *_verdict_blocks(tables),
         *_search_blocks(tables),
         *_drift_blocks(tables),
         *_exploratory_blocks(tables, has_rivals=bool(study.settings.rivals)),
+        *downloads(study),
     ]
-    return Section("stage2", TITLE, scale, study.claims(), blocks, _particulars(provenance))
+    scale = f"{_scale(provenance)} {_power(tables['power'].iloc[0])}"
+    facts, more = _particulars(provenance), remedies(study)
+    return Section(TITLE, scale, study.claims(), blocks, facts, design=DESIGN, remedies=more)
 
 
 def _particulars(provenance: Mapping[str, Any]) -> dict[str, str]:
@@ -85,28 +90,25 @@ def _scale(provenance: Mapping[str, Any]) -> str:
     )
 
 
-def _design(power: pd.Series) -> Text:
-    return Text(
-        "Each method tunes six hyperparameters and sees only validation loss and time. Its answer "
-        "is retrained with three fresh seeds and scored on the test images under the final drift. "
-        "All claims are tested on the monotone scenario, in which the validation images get "
-        "noisier at every trial. The test flips the signs of the paired differences (two-sided), "
-        "with Holm's correction at 5% within each family of three; an interval holds the shifts "
-        f"that the uncorrected test does not reject. At the strictest level, {power.level:.3f}, "
-        f"{power.seeds:.0f} seeds detect an effect of one standard deviation about "
-        f"{power.power:.0%} of the time, so “inconclusive” does not mean “no effect”."
+def _power(power: pd.Series) -> str:
+    if power.power == 0:
+        return "With so few seeds no test can reject: this run is no evidence."
+    return (
+        f"At the strictest level, {power.level:.3f}, it detects an effect of one standard "
+        f"deviation about {power.power:.0%} of the time."
     )
 
 
 def _verdict_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     tests = tables["tests"]
-    accuracies = tests.claim.notna() & (tests.measure != CATASTROPHIC)
+    accuracies = tests[tests.claim.notna() & (tests.measure != CATASTROPHIC)]
+    statements = accuracies.claim.map({h.id: h.statement for h in HYPOTHESES})
     blocks: list[Block] = [
         Plot(
-            "Paired differences by seed",
+            "Paired differences in test accuracy",
             "Dots are seeds, in order from the top; the diamond and bar are the mean and its 95% "
-            "interval. Right of zero favours the first method named.",
-            plots.paired_differences(tables["differences"], tests[accuracies], 100),
+            "interval, and the dotted mark is the margin. Right of zero favours the claim.",
+            marks.differences(tables["differences"], accuracies, POINTS, list(statements)),
         )
     ]
     for family, title in FAMILY_TITLES.items():
@@ -128,14 +130,14 @@ def _search_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     return [
         Plot(
             "Final accuracy in every scenario",
-            "Dots are seeds; the diamond and bar are the mean and its 95% interval. start never "
-            "moves; random-detrended picks from random search after a line in time is removed.",
+            "Dots are seeds; the diamond and bar are the mean and its 95% interval. “Random "
+            "(detrended)” picks from random search after a line in time is removed.",
             plots.final_accuracy(tables["measures"], tables["means"]),
         ),
         Plot(
             "Accuracy against trials",
-            "Means over seeds under monotone drift. The left panel is the proposal's own measure; "
-            "it stalls because later trials face harder data. The right panel scores every answer "
+            "Means over seeds under monotone drift. The first panel is the proposal's own measure; "
+            "it stalls because later trials face harder data. The last one scores every answer "
             "on the same data.",
             plots.accuracy_against_trials(tables["progress"], tables["budget_means"]),
         ),
@@ -163,7 +165,7 @@ def _drift_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
         Plot(
             "How far the drift is from additive",
             "Random configurations under monotone drift. If the drift were additive, as the method "
-            "assumes, the left panel would be a level line. The right panel shows how well the "
+            "assumes, the first panel would be a level line. The second shows how well the "
             "loss, which methods see, tracks accuracy, by which they are scored.",
             plots.drift_additivity(tables["drift_changes"]),
         ),

@@ -1,8 +1,9 @@
 """Any methods on any task, seed by seed."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
-from math import ceil
+from math import ceil, inf
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -14,6 +15,7 @@ from optverify.studies.stage2.settings import IMAGES, Stage2Settings
 from optverify.tasks.base import Needs
 from optverify.tasks.streams.public import EMBEDDED
 
+RIVALS = {"random": "random search", "gp-bo": "GP-BO", "quadratic-dfo": "quadratic DFO"}
 USUAL_JOBS = 16  # a job takes seconds to start, which a cheap task's seeds should share
 TABLES = ("tests", "measures", "differences", "nulls", "means")
 IMAGE_TABLES = (
@@ -29,6 +31,10 @@ class Stage2(Study):
     inner = "stage2"
     # The primary scenario goes first, since the claims need only that.
     job_rules: ClassVar = {"search_primary": ("primary-", 10), "search_others": ("others-", 0)}
+    main_claims: ClassVar[tuple[str, ...]] = (
+        *(f"{family}-beats-{rival}" for family in ("proposal", "default") for rival in RIVALS),
+        "higher-final-accuracy",
+    )
 
     @classmethod
     def configured(cls, config: Any) -> Self:
@@ -55,6 +61,17 @@ class Stage2(Study):
     @property
     def float_format(self) -> str | None:
         return "%.7g" if self.on_images else None
+
+    def scale(self) -> tuple[str, float]:
+        config, seeds = self.settings, len(self.settings.seeds)
+        if not self.on_images:
+            return f"{config.task}, {seeds:,} seeds", seeds
+        name = re.sub(r"\.(tar|tgz|zip).*", "", Path(config.data).name)
+        where = {"cpu": "", "cuda": " (GPU)"}[config.device]
+        # Whoever brings images wants the verdict on those, however small the run.
+        is_users = self.analysed_in is None and config.data not in ("digits", "cifar10")
+        steps = config.training.steps * config.training.batch_size
+        return f"{name}{where}, our drift, {seeds:,} seeds", inf if is_users else seeds - 1 / steps
 
     def code(self) -> list[str]:
         config = self.settings

@@ -40,13 +40,8 @@ def analyse(study: Streams) -> tuple[Tables, list[Claim]]:
     series = by_unit(values.drop(columns="scenario"), "value")
     tables = {"tests": tests, "differences": differences, "series": series}
     tables["methods"] = pd.DataFrame(_methods(values))
-    paired = "stretches" if is_one_table(study) else "series"
+    paired = "series" if len(study.series) > 1 else "stretches"
     return tables, [_claim(h, tests, paired) for h in claims]
-
-
-def is_one_table(study: Streams) -> bool:
-    tables = study.settings.task_settings["table"]
-    return isinstance(tables, str) or len(tables) == 1
 
 
 def _claim(h: Hypothesis, tests: pd.DataFrame, paired: str) -> Claim:

@@ -13,7 +13,7 @@ SUBJECTS: dict[str, tuple[str, str, Owner]] = {
     "published": (PROPOSAL, "the published method", "paper"),
     "extension": ("tobyqa", "our extension", "extension"),
 }
-MEASURES = {"later": "after the search", "now": "on the last window"}
+MEASURES = {"later": "", "now": ", for the present"}  # as a statement ends
 
 
 def hypotheses(methods: Collection[str]) -> list[Hypothesis]:
@@ -29,7 +29,7 @@ def hypotheses(methods: Collection[str]) -> list[Hypothesis]:
     for subject, rival, measure in product(SUBJECTS, rivals, MEASURES):
         (method, name, owner), (group, baselines) = SUBJECTS[subject], rivals[rival]
         id_ = f"streams-{subject}-beats-{rival}-{measure}"
-        statement = f"On real drift, {name} beats {group} {MEASURES[measure]}"
+        statement = f"On real drift, {name} beats {group}{MEASURES[measure]}"
         if owner == "paper" and rival != "rivals":  # which the proposal does not name
             owner = "check"
         found.append(

@@ -7,12 +7,17 @@ from typing import Any, ClassVar, Self
 from optverify.studies.stage2.settings import Stage2Settings
 from optverify.studies.stage2.study import Stage2
 from optverify.studies.streams.settings import RECORDED, StreamsSettings
+from optverify.tasks.streams.settings import StreamSettings
 
 
 class Streams(Stage2):
     table_type = StreamsSettings
     inner = ""
     job_rules: ClassVar = {"search_streams": ("", 5)}
+    main_claims = (
+        "streams-published-beats-rivals-later",
+        *(f"streams-extension-beats-{rivals}-later" for rivals in ("optuna", "frozen")),
+    )
 
     @classmethod
     def configured(cls, config: Any) -> Self:
@@ -31,6 +36,15 @@ class Streams(Stage2):
     @property
     def analysis_tables(self) -> tuple[str, ...]:
         return ("tests", "differences", "series", "methods")
+
+    @property
+    def series(self) -> list[str]:
+        return StreamSettings(**self.settings.task_settings).table
+
+    def scale(self) -> tuple[str, float]:
+        count, names = len(self.settings.seeds), self.series
+        data = f"{len(names)} real series" if len(names) > 1 else Path(names[0]).name
+        return f"{data}, {count} stretches", count
 
     def to_record(self, results: Path) -> tuple[Self, str]:
         given = RECORDED.model_copy(update={"copies": self.settings.task_settings["copies"]})
