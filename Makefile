@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: reproduce test lock
+.PHONY: reproduce records test lock
 
 reproduce: .venv/.pipeline
 	$(BIN)/optverify --cores all $(ARGS)
+
+records: .venv/.dev
+	$(BIN)/python -m benchmarks.records $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/ruff check .

@@ -30,15 +30,21 @@ from threadpoolctl import threadpool_limits
 import tobyqa
 from benchmarks.long_runs import DRIFT, LIMIT, landscape
 from optverify.config.resolve import Config, resolve
+from optverify.report import page
 from optverify.storage.files import write_json
 from optverify.storage.provenance import read_provenance
 from optverify.storage.tables import write_table
 from optverify.studies import chain
+from optverify.studies.assemble import part_of
 from optverify.studies.paper_suite.study import PaperSuite
 from optverify.studies.stage1.execute import run_experiments
+from optverify.studies.stage1.study import TOBYQA
 from optverify.studies.stage2.study import Stage2
+from optverify.studies.streams.study import Streams
 from optverify.tasks.images.data.dataset import save_dataset
 from optverify.tasks.images.data.sources import read_digits
+from optverify.tasks.streams.settings import StreamSettings
+from optverify.tasks.streams.sources import prepare
 from tobyqa.arrays import Array
 
 Rows = Iterator[tuple[str, str, str, float]]  # interface, whose, size, seconds
@@ -90,6 +96,22 @@ def ask_and_tell(times: int, folder: Path) -> Rows:
     yield "ask", "tobyqa", f"{trials} trials", asking / trials
     yield "tell", "tobyqa", f"{trials} trials", telling / trials
     yield "recommend", "tobyqa", f"{trials} trials", seconds(optimizer.recommend)
+
+
+def control(times: int, folder: Path) -> Rows:
+    trials, height = TRIALS * times, landscape(N)
+    optimizer, levels = (
+        tobyqa.Optimizer(SPACE, trials),
+        np.random.default_rng(0).normal(size=trials),
+    )
+
+    def search() -> None:
+        for level in levels:
+            trial = optimizer.ask()
+            value = height(np.array([*trial.params.values()])) + level + NOISE * level**2
+            optimizer.tell(trial, value, control=level)
+
+    yield "a trial with a control", "tobyqa", f"{trials} trials", seconds(search) / trials
 
 
 def samplers(times: int, folder: Path) -> Rows:
@@ -157,6 +179,26 @@ def statistics(times: int, folder: Path) -> Rows:
         write_table(pd.concat(copies), folder / "stage2" / f"{name}.csv")
     spent = seconds(partial(chain.analyse, Stage2.stored(folder, folder)))
     yield "Stage 2's statistics", "", f"{count * times} seeds", spent
+    study = Stage2.stored(folder, folder)
+    spent = seconds(lambda: page.render("gpu", [part_of(study)], dict([TOBYQA])))
+    yield "its part of the report", "", f"{count * times} seeds", spent
+
+
+def streams(times: int, folder: Path) -> Rows:
+    """On the embedded table. It has nine stretches, so further seeds go over them again."""
+    given = {"seeds": list(range(9 * times)), "methods": ["tobyqa", "random"]}
+    study = Streams.configured(cpu_preset(streams=given, results=str(folder)))
+    table = StreamSettings(**study.settings.task_settings)
+    prepare(table.table[0], table, study.cache / study.needs.inputs[0])
+    files = {folder / name: job for name, job in study.jobs.items()}
+
+    def whole() -> None:
+        for file, job in files.items():
+            chain.run(study, job.work, file)
+        chain.gather(study, files)
+        chain.analyse(study)
+
+    yield "the study on streams, two methods", "", f"{9 * times} seeds", seconds(whole)
 
 
 def paper_suite(times: int, folder: Path) -> Rows:
@@ -175,11 +217,13 @@ PARTS = {
     for part in (
         imports,
         ask_and_tell,
+        control,
         samplers,
         minimize,
         stage1,
         stage2,
         statistics,
+        streams,
         paper_suite,
     )
 }

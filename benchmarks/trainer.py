@@ -28,6 +28,7 @@ from optverify.studies.stage2.study import Stage2
 from optverify.tasks.images.data.dataset import load_dataset
 from optverify.tasks.images.settings import PRIMARY
 from optverify.tasks.images.task import ImageTask
+from optverify.tasks.images.training.compiled_trainer import CompiledTrainer
 from optverify.tasks.images.training.flat_sgd import NORM_GAIN
 from optverify.tasks.images.training.images import DeviceImages
 from optverify.tasks.images.training.loop import learning_rate_shape
@@ -131,7 +132,8 @@ class OrdinaryLoop:
 
 
 def ours(images: DeviceImages, config: Config, task: ImageTask) -> Callable[[int], float]:
-    trainer, rows = Trainer(images, config.training), task.reference().rows
+    kind = CompiledTrainer if CompiledTrainer.suits(images, config.training) else Trainer
+    trainer, rows = kind(images, config.training), task.reference().rows
     grain = torch.zeros(images.pixels[rows].shape, device=images.device)
 
     def train(seed: int) -> float:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 
 REPOSITORY = Path(__file__).parents[2]
 sys.path.insert(0, str(REPOSITORY))  # for benchmarks/, which is not installed
@@ -58,3 +59,26 @@ class Clone:
 @pytest.fixture(scope="session")
 def new_clone(tmp_path_factory):
     return lambda: Clone(tmp_path_factory.mktemp("clone"))
+
+
+@pytest.fixture
+def browse():
+    """Opens a file in a real browser, which must ask for nothing else and meet no error."""
+    chromium = shutil.which("chromium")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("needs chromium on the PATH")
+    requests, problems = [], []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+
+        def browse(path, size, scheme="light"):
+            viewport = dict(zip(("width", "height"), size, strict=True))
+            page = browser.new_page(viewport=viewport, color_scheme=scheme)
+            page.on("request", lambda request: requests.append(request.url))
+            for event in ("requestfailed", "console", "pageerror"):
+                page.on(event, lambda problem: problems.append(problem))
+            page.goto(path.as_uri())
+            return page
+
+        yield browse
+    assert not problems and len([url for url in requests if not url.startswith("data:")]) == 1

@@ -25,17 +25,17 @@ def test_a_missing_gpu_stops_a_local_run_before_any_job(clone):
 
 
 def test_every_submitted_rule_asks_for_time_and_memory_and_only_trainings_for_a_gpu(clone):
-    targets = ["all", "tune", "results/gpu/stage2/claims.json"]
+    targets = ["all", "tune", "paper_suite", "qmamba", "results/gpu/stage2/claims.json"]
     plan = clone.run(*targets, "-n", "--workflow-profile", "slurm", config=["preset=gpu"])
     asked = re.findall(r"(?:rule|checkpoint) (\w+):\n(?:.+\n)*? +resources: (.*)", plan)
-    local = r"all|gate|download_cifar10|analyse_recorded_\w+"
+    local = r"all|gate|download_cifar10|read_table|paper_suite|qmamba|analyse_recorded_\w+"
     submitted = [(rule, needs) for rule, needs in asked if not re.fullmatch(local, rule)]
     assert all("runtime=" in needs and "mem_mb=" in needs for _, needs in submitted), submitted
     on_gpu = {rule for rule, needs in submitted if " gpu=1" in needs}
     assert on_gpu == {
         *("search_primary", "search_others", "search_grid", "train_qmamba", "extend_qmamba")
     }
-    assert {"stage1", "stage2", "paper_suite", "qmamba", "tuning"} == set(
+    assert {"stage1", "stage2", "streams", "paper_suite", "qmamba", "tuning"} == set(
         re.findall(r"Group job (\w+)", plan)
     )
 

@@ -58,7 +58,7 @@ def test_it_runs_anywhere_and_writes_only_under_the_current_folder(site, tmp_pat
     assert set(site.rglob("*")) == before and not list(home.iterdir())
 
 
-def test_the_manuals_study_runs_from_an_empty_folder_and_gives_its_verdicts(site, tmp_path):
+def test_the_manuals_study_runs_from_an_empty_folder_and_gives_its_verdicts(site, tmp_path, browse):
     manual = (REPOSITORY / "docs" / "your-own-study.md").read_text("utf-8")
     task, config = re.findall(r"```(?:python|yaml)\n(.*?)```", manual, re.S)[:2]
     assert len(task.splitlines()) <= 25 and len(config.splitlines()) <= 10
@@ -70,7 +70,9 @@ def test_the_manuals_study_runs_from_an_empty_folder_and_gives_its_verdicts(site
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": str(site)},
         text=True,
+        stderr=subprocess.STDOUT,
     ).splitlines()
+    assert len(printed) < 20 and any(re.match(r"\d+%: \d+ of \d+ jobs", line) for line in printed)
     assert [line.split(".")[0] for line in printed[-4:-1]] == [
         "supported: tobyqa beats random",
         "supported: tobyqa beats start",
@@ -80,3 +82,7 @@ def test_the_manuals_study_runs_from_an_empty_folder_and_gives_its_verdicts(site
     assert len(json.loads(report.with_name("claims.json").read_bytes())) == 3
     assert not re.search("Recorded|Q-Mamba|Stage 1", report.read_text("utf-8"))
     assert {path.name for path in report.parent.glob("[!.]*/")} == {"stage2", "logs"}
+    page = browse(report, (390, 800))
+    assert page.locator("header .verdict").all_inner_texts() == ["supported"] * 2 + ["refuted"]
+    assert page.locator("img").first.is_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390

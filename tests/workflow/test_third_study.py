@@ -44,7 +44,7 @@ from optverify.report.blocks import Section, Table
 
 def section(study):
     table = Table("Throws", "", study.table("throws"), ("bent",))
-    return Section("coins", "Throwing coins", "", study.claims(), [table])
+    return Section("Throwing coins", "", study.claims(), [table])
 """,
 }
 
@@ -62,4 +62,4 @@ def test_a_third_study_runs_and_is_reported_with_no_other_edit(new_clone):
     (claim,) = json.loads((clone.out / "claims.json").read_bytes())
     assert (claim["id"], claim["verdict"]) == ("bent", "supported")
     report = (clone.out / "report.html").read_text("utf-8")
-    assert "Coins: did it hold?" in report and "Throwing coins" in report and "TOBYQA" not in report
+    assert "Coins holds." in report and "Throwing coins" in report and "TOBYQA" not in report

@@ -35,11 +35,15 @@ def test_every_method_keeps_the_contract_through_failed_trials(name):
     np.testing.assert_array_equal(points, again.points)
     assert points.min() >= 0 and points.max() <= 1
     assert bowl(method.recommend()) < bowl(START) / 2 or name == "start"
+    np.testing.assert_array_equal(method.recommend(), again.recommend())
 
 
 @pytest.mark.parametrize(
     ("name", "rate"),
-    [("random-detrended", 0.3), ("tobyqa-trust-region", 0.3), ("tobyqa", 0.3), ("gp-time", 0.1)],
+    [
+        *(("random-detrended", 0.3), ("tobyqa-trust-region", 0.3), ("tobyqa", 0.3)),
+        *(("gp-time", 0.1), ("botorch-time", 0.05)),
+    ],
 )
 def test_methods_that_know_time_see_through_drift_that_fools_random_search(name, rate):
     def loss(point, trial):

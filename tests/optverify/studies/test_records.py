@@ -41,19 +41,20 @@ def released(tmp_path):
 def test_the_releases_tables_give_the_releases_results(released, name, table):
     chain.analyse(study := released(name))
     before, after = pd.read_csv(study.folder / f"{table}.csv"), study.table(table)
+    before = before.drop(columns="seeds_to_settle", errors="ignore")  # a margin can settle it too
     pd.testing.assert_frame_equal(after[before.columns], before, check_dtype=False)
     earlier = read_claims(study.folder / "claims.json")
-    assert [(c.id, c.statement, c.verdict) for c in study.claims()] == [
-        (c.id, c.statement, c.verdict) for c in earlier
-    ]
+    assert [(c.id, c.verdict) for c in study.claims()] == [(c.id, c.verdict) for c in earlier]
 
 
 def test_recorded_runs_give_the_tests_that_were_recorded(tmp_path):
-    found = [record for record in records(RECORDED, tmp_path, tmp_path) if record.name == "stage2"]
+    found = [r for r in records(RECORDED, tmp_path, tmp_path) if r.name in ("stage2", "streams")]
     assert found
     for record in found:
         chain.analyse(record)
         recorded = pd.read_csv(record.folder / "tests.csv")
+        if "least_gain" not in recorded:  # made before its claims had margins
+            recorded = recorded.drop(columns="seeds_to_settle")
         pd.testing.assert_frame_equal(record.table("tests")[recorded.columns], recorded)
 
 

@@ -70,8 +70,8 @@ def _fit_plots(tables: draw.Tables) -> list[Plot]:
         ),
         Plot(
             "Drift that is no line, and the meaning of Φ",
-            "First and second: the points stay fixed while their times are stretched to span τ; the "
-            "claimed slopes are 1 and 2. Third: the sampled covariance of ½dᵀHd against the "
+            "First and second: the points stay fixed while their times are stretched to span τ; "
+            "the claimed slopes are 1 and 2. Third: the sampled covariance of ½dᵀHd against the "
             "nearest multiple of Φ. H = zI is rotation-invariant too, yet does not give Φ.",
             draw.bias_and_kernel(tables),
             ("nonlinear-bias", "kernel-covariance"),

@@ -18,8 +18,9 @@ DESIGN = (
     "No drift here is of our making. Each trial trains a quick learner on the rows before a moment "
     "and validates it on the window after, and the moment moves on. The answer is scored on the "
     "three windows after the search (“later”, which a claim is about unless it says otherwise) and "
-    "on the last one (“now”, or “for the present”). A difference is 100 times that of the logarithms of the losses, so "
-    "about per cent. A series is one column of a table, and its stretches count as one in a test; "
+    "on the last one (“now”, or “for the present”). A difference is 100 times that of the "
+    "logarithms of the losses, so about per cent. "
+    "A series is one column of a table, and its stretches count as one in a test; "
     "with a lone series, they share no scored row and count singly. “Frozen window” is Optuna's GP "
     "on the first window throughout. “Hindsight” is the same search on eight moments at each trial."
 )

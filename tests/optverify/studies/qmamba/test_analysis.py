@@ -11,6 +11,7 @@ from optverify.errors import InputError
 from optverify.report import page
 from optverify.storage.provenance import write_provenance
 from optverify.studies import chain
+from optverify.studies.assemble import part_of
 from optverify.studies.qmamba import section as qmamba
 from optverify.studies.qmamba.settings import METHODS
 from optverify.studies.qmamba.study import QMamba
@@ -98,7 +99,7 @@ def test_a_clear_winner_is_supported_wherever_there_are_seeds_enough(judge, tmp_
     ranks = pd.read_csv(tmp_path / "ranks.csv")
     assert (ranks.query("method == 'q-mamba'")["rank"] == 1).all()
 
-    shown = page.render("cpu", [qmamba.section(QMamba.stored(tmp_path, tmp_path))], {})
+    shown = page.render("cpu", [part_of(QMamba.stored(tmp_path, tmp_path))], {"Q-Mamba": ""})
     assert "Reduced scale" in shown and "[0.9889]" in shown
 
 
@@ -107,7 +108,7 @@ def test_a_loss_refutes_only_at_the_papers_scale(judge):
     small, full = judge(**losses), judge(**losses, **FULL)
     for name in ("alg0-beats-online", "mixture"):
         assert (small[name].verdict, full[name].verdict) == ("inconclusive", "refuted")
-        assert "Q-Mamba lost at this scale" in small[name].evidence
+        assert "Q-Mamba fell short at this scale" in small[name].evidence
     assert "Lost to gleet (-0.0" in small["alg0-beats-online"].evidence
     # Its episodes are still short.
     assert full["transfer"].verdict == "inconclusive"
@@ -130,7 +131,7 @@ def test_what_is_left_out_is_never_supported_and_the_reason_is_given(judge, tmp_
     assert "optverify[mujoco]" in claims["transfer"].evidence
     assert {claims[name].verdict for name in ("transfer", "mixture")} == {"not run"}
     assert "optverify[mujoco]" in page.render(
-        "cpu", [qmamba.section(QMamba.stored(tmp_path, tmp_path))], {}
+        "cpu", [part_of(QMamba.stored(tmp_path, tmp_path))], {"Q-Mamba": ""}
     )
 
 

@@ -56,7 +56,7 @@ def root(tmp_path, configure):
         write_table(table, tmp_path / "stage2" / f"{name}.csv")
     config = configure(seeds=list(SEEDS), trials=3).settings
     design = {"config": config.model_dump(mode="json"), "runs": {"monotone": list(ACCURACY)}}
-    write_json(tmp_path / "provenance.json", {"format": 1, **design})
+    write_json(tmp_path / "provenance.json", {"format": 1, "wall_seconds": 60, **design})
     return tmp_path
 
 
@@ -81,7 +81,7 @@ def test_verdicts_follow_the_tables(root):
         "default-beats-gp-bo": "not run",
         "default-beats-quadratic-dfo": "not run",
     }
-    assert claims["proposal-beats-random"].evidence.startswith("+2.00 points")
+    assert claims["proposal-beats-random"].evidence.startswith("+2.0 accuracy points")
     assert "Median +2.00; better on 8 of 8 seeds" in claims["proposal-beats-random"].evidence
     assert claims["fewer-catastrophic-updates"].evidence.startswith("-2.00 updates")
     assert "seeds would probably settle it" in claims["proposal-beats-quadratic-dfo"].evidence
@@ -111,8 +111,8 @@ def test_compare_replaces_the_claims_and_a_margin_settles_what_was_open(root):
     claims = {claim.id.rpartition("beats-")[2]: claim for claim in study.claims()}
     assert {(c.verdict, c.owner) for c in claims.values()} == {("refuted", "user")}
     assert list(claims) == against and "rival's favour" in claims["gp-bo"].evidence
-    assert "as large as the margin, 5.00, is ruled out" in claims["quadratic-dfo"].evidence
-    assert own_section(study, "").blocks[1].claims == tuple(claim.id for claim in claims.values())
+    assert "as large as the margin, 5.0, is ruled out" in claims["quadratic-dfo"].evidence
+    assert own_section(study, "").blocks[0].claims == tuple(claim.id for claim in claims.values())
 
 
 def test_tuning_picks_by_validation_not_by_test_accuracy(configure):

@@ -1,8 +1,6 @@
-import io
 import re
 from html import unescape
 
-import matplotlib
 import pandas as pd
 import pytest
 
@@ -22,10 +20,8 @@ ROWS[["value", "mean", "low", "high", "accuracy", "best_accuracy"]] = 0.5
     "draw", [plots.accuracy_against_trials, plots.final_accuracy, plots.catastrophic_updates]
 )
 def test_a_users_name_is_drawn_as_it_was_typed(draw):
-    image = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none"}):  # so that the drawn text can be read
-        draw(ROWS, ROWS).savefig(image, format="svg")
-    assert set(NAMES) <= set(map(unescape, re.findall(r">([^<]*)</text>", image.getvalue())))
+    images = "".join(draw(ROWS, ROWS).drawn())
+    assert set(NAMES) <= set(map(unescape, re.findall(r">([^<]*)</text>", images)))
 
 
 def test_users_methods_get_colours_of_their_own():

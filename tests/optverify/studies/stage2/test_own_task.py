@@ -8,7 +8,7 @@ import pytest
 from optverify.errors import InputError
 from optverify.methods.cube import Cube
 from optverify.studies import chain
-from optverify.studies.assemble import section_of
+from optverify.studies.assemble import part_of
 from optverify.studies.stage2.plan import Run
 from optverify.studies.stage2.replay import replay
 from optverify.studies.stage2.study import Stage2
@@ -82,7 +82,7 @@ def test_a_users_method_gets_verdicts_of_its_own(mine, carry_out):
 
 
 def test_one_method_alone_has_a_report_and_no_claim(mine, carry_out):
-    section = section_of(carry_out(mine(methods=["random"])))
+    section = part_of(carry_out(mine(methods=["random"])))[1]
     assert not section.claims and "qmamba" not in section.blocks[-1].text
 
 
@@ -221,7 +221,7 @@ def test_scenarios_scores_units_and_subsets(mine, carry_out):
         "knows-beats-start-on-rough": "inconclusive",
     }
     assert study.table("tests").pairs.tolist() == [8, 8, 2, 2]
-    assert {name for block in section_of(study).blocks for name in block.claims} == set(claims)
+    assert {name for block in part_of(study)[1].blocks for name in block.claims} == set(claims)
 
 
 def test_it_is_tuned_by_its_score(mine, carry_out):

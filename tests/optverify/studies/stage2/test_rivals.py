@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from optverify.config.files import user_settings
 from optverify.errors import InputError
 from optverify.report import page
+from optverify.studies.assemble import part_of
 from optverify.studies.stage2.plan import Plan
 from optverify.studies.stage2.section import section
 from optverify.studies.tuning.study import Tuning
@@ -43,7 +45,7 @@ def test_the_manuals_rival_is_benchmarked_tuned_and_reported(configure, carry_ou
     tests = study.table("tests").set_index(["method", "baseline"])
     rivals = tests.loc[[pair for name in names for pair in ((methods[0], name), (name, "random"))]]
     assert set(rivals.family) == {"exploratory"} and rivals.p_holm.isna().all()
-    html = page.render("smoke", [section(study)], {})
+    html = page.render("smoke", [part_of(replace(study, gate=None))], {"TOBYQA": ""})
     for text in ("hill climber", "None", "../&lt;b&gt;$x^$&lt;/b&gt;"):
         assert re.search(f"<td[^>]*>{re.escape(text)}</td>", html)
 
