@@ -1,4 +1,4 @@
-"""Runs config/records/short-runs.yaml, and gives our regret over each rival's with its 95% bounds."""
+"""Runs the short-run study, and gives our regret over each rival's with its 95% bounds."""
 
 import argparse
 import json

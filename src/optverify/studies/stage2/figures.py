@@ -16,10 +16,12 @@ REUSE_RANDOM_TRIALS = ("start", "random-detrended")
 
 
 def drift_curves(curves: pd.DataFrame) -> Panels:
-    figure, axes = panels(3, height=2.6, share_y=True)
-    for axis, scenario in zip(axes, [s for s in SCENARIOS if s != "static"], strict=True):
+    scenarios = [s for s in SCENARIOS if s != "static" and s in set(curves.scenario)]
+    figure, axes = panels(len(scenarios), height=2.6, share_y=True)
+    alpha = 0.55 if curves.seed.nunique() < 30 else 0.15
+    for axis, scenario in zip(axes, scenarios, strict=True):
         for _, rows in curves[curves.scenario == scenario].groupby("seed"):
-            axis.plot(rows.time, rows.loss, color=BLACK, alpha=0.55, lw=1, marker=".", ms=3)
+            axis.plot(rows.time, rows.loss, color=BLACK, alpha=alpha, lw=1)
         axis.set(title=scenario, xlabel="trial" if scenario == PRIMARY else "window")
         axis.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
     axes[0].set_ylabel("validation loss of the centre")
@@ -28,10 +30,16 @@ def drift_curves(curves: pd.DataFrame) -> Panels:
 
 def drift_additivity(changes: pd.DataFrame) -> Panels:
     rows = changes[changes.scenario == PRIMARY]
+    look: dict[str, Any] = {
+        "s": 12,
+        "lw": 0,
+        "color": BLACK,
+        "alpha": 0.6 if len(rows) < 200 else 0.2,
+    }
     figure, (rise, tracking) = panels(2, height=2.7)
-    rise.scatter(rows.first_loss, rows.change, s=12, color=BLACK, alpha=0.6)
+    rise.scatter(rows.first_loss, rows.change, **look)
     rise.set(xlabel="loss at the first trial", ylabel="rise of the loss over the run")
-    tracking.scatter(rows.last_loss, 100 * rows.last_accuracy, s=12, color=BLACK, alpha=0.6)
+    tracking.scatter(rows.last_loss, 100 * rows.last_accuracy, **look)
     tracking.set(xlabel="loss at the last trial", ylabel="accuracy at the last trial (%)")
     return figure
 

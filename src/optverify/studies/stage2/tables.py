@@ -22,7 +22,8 @@ def gather(study: Stage2, rows: Rows) -> tuple[Tables, dict[str, Any]]:
     tables = {"trials": trials, "budgets": budgets[budgets.scenario == config.primary]}
     if study.on_images:
         trials["incumbent"] = trials.incumbent.astype("Int64")
-        tables |= {"scores": scores, "probe": pd.DataFrame(rows["probe"])}
+        probe, shown = pd.DataFrame(rows["probe"]), [*config.scenarios, "static"]  # the clean data
+        tables |= {"scores": scores, "probe": probe[probe.scenario.isin(shown)]}
     else:
         costs = trials.groupby(RUN, as_index=False).agg(
             failed_trials=("failed", "sum"), optimizer_seconds=("optimizer_seconds", "mean")
