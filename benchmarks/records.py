@@ -46,6 +46,7 @@ def known(cifar10: str | None, streams: str | None) -> dict[str, Record]:
     ]
     return {
         "digits": Record(30, [configured("digits")]),
+        "digits-random": Record(25, [configured("digits-random")]),
         "streams": Record(
             55, [[*WORKFLOW, "record_streams", *cpu, *copies]], lacking("botorch", "BoTorch")
         ),

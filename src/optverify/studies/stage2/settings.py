@@ -68,6 +68,7 @@ class Stage2Settings(ImageSettings):
     seeds: Annotated[Seeds, Some]
     seeds_per_job: int | None = Field(None, ge=1)
     trials: int = Field(ge=1, le=1000)
+    compress_trials: bool = False
     checkpoints: Annotated[list[Annotated[int, Field(ge=1)]], Distinct]
     scenarios: Names  # empty until the task has been asked for its own
     methods: Names

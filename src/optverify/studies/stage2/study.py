@@ -17,6 +17,7 @@ from optverify.tasks.streams.public import EMBEDDED
 
 RIVALS = {"random": "random search", "gp-bo": "GP-BO", "quadratic-dfo": "quadratic DFO"}
 USUAL_JOBS = 16  # a job takes seconds to start, which a cheap task's seeds should share
+MOST_PROBED = 128  # seeds; more would describe the drift no better
 TABLES = ("tests", "measures", "differences", "nulls", "means")
 IMAGE_TABLES = (
     *("budget_means", "progress", "optimizer_seconds"),
@@ -61,6 +62,10 @@ class Stage2(Study):
     @property
     def float_format(self) -> str | None:
         return "%.7g" if self.on_images else None
+
+    def path(self, table: str) -> Path:
+        compressed = table == "trials" and self.settings.compress_trials
+        return super().path(table + ".csv.gz" * compressed)
 
     def scale(self) -> tuple[str, float]:
         config, seeds = self.settings, len(self.settings.seeds)
@@ -135,7 +140,7 @@ class Stage2(Study):
                 for seed in batch
             }
             if searches := sum(map(len, places.values())):
-                probe = self.on_images and part == "primary"
+                probe = self.on_images and part == "primary" and batch[0] in seeds[:MOST_PROBED]
                 plan = Plan(task=task, runs=runs, seeds=places, probe=probe, threads=needs.threads)
                 job = Job(
                     plan.model_dump(),
