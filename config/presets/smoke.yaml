@@ -16,6 +16,7 @@ trials: 16
 checkpoints: [14]
 monotone_methods: [no-time, gp-time]
 records_only: []
+replay: false
 tuning: {seeds: [1000]}
 streams: {seeds: [0, 1], trials: 10, methods: [tobyqa-trust-region, tobyqa, random, quadratic-dfo]}
 stage1: {cases: 20, runs: 6}

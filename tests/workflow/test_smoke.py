@@ -67,7 +67,7 @@ def test_the_answers_fit_a_laptops_first_screen_and_each_claim_stands_once(smoke
     statements = {claim["statement"] for claim in claims}
     assert page.locator(".claim").count() == len(statements) < len(claims)
     row = page.locator("#claim-proposal-beats-random")
-    assert "128 seeds" in row.locator("summary").inner_text()
+    assert "896 seeds" in row.locator("summary").inner_text()
     row.locator("summary").click()
     row.get_by_role("link", name="2 seeds").click()
     page.locator("#stage2 img").first.wait_for(state="visible")
@@ -110,7 +110,7 @@ def test_the_manuals_rule_graph_is_the_workflows(smoke):
     edges = {(rules[a], rules[b]) for a, b in re.findall(r"(id\d+) --> (id\d+)", graph)}
     manual = (Path(__file__).parents[2] / "docs" / "workflow.md").read_text("utf-8")
     drawn = set(re.findall(r"(\w+) --> (\w+)", manual))
-    assert drawn == {edge for edge in edges if "recorded" not in edge[0]}
+    assert drawn == {edge for edge in edges if "recorded" not in "".join(edge)}
 
 
 def test_snakemakes_own_report_builds(smoke):

@@ -1,5 +1,7 @@
 # The one chain of rules, run → gather → analyse → record, which every study gets under its own name.
 
+from dataclasses import replace
+
 from optverify.stats.claims import why_closed
 from optverify.studies.registry import STUDIES, records
 from optverify.studies.tuning.study import Tuning
@@ -10,11 +12,18 @@ try:
 except ValueError as error:
     sys.exit(f"A record in {RECORDED} cannot be read: {error}")
 # A study of one's own is shown with no record of ours, and its record in no other report.
-SHOWN = [record for record in RECORDS if not (record.is_own or RUNS[record.name].is_own)]
+SHOWN = [
+    replace(record, replayed=SETTINGS.replay)
+    for record in RECORDS
+    if not (record.is_own or RUNS[record.name].is_own)
+]
 
 
-def step_rule(title, study, step, sources, made, asks=None, joins=None, rank=0, **given):
-    """`step` is a function of studies/chain.py. With no `asks`, it stays on the login node."""
+def step_rule(title, study, step, sources, made, asks=None, joins=None, rank=20, **given):
+    """`step` is a function of studies/chain.py. With no `asks`, it stays on the login node.
+
+    The short steps go first, since other jobs may wait for them.
+    """
     logged_as = "{job}" if step == "run" else step
 
     # No input may be ancient(): behind one that is remade, Snakemake skips a job's other triggers.
@@ -68,8 +77,9 @@ def results_of(study):
     def files(wildcards):
         if study.gate and why_closed(Path(checkpoints.gate.get().output[0])):
             return []
-        made = [study.analysed_in / "replay.json"] if study.analysed_in else gathered(study)
-        return [*analysed(study), *map(str, made)]
+        if study.analysed_in:
+            return analysed(study) + [f"{study.analysed_in}/replay.json"] * study.replayed
+        return [*analysed(study), *map(str, gathered(study))]
 
     return files
 
@@ -102,10 +112,10 @@ def record_rules(record):
     label = f"recorded_{record.root.name}".replace("-", "_")
     files = [BOOKKEEPING_BEGAN, *filter(Path.is_file, record.root.rglob("[!.]*"))]
     code = code_of(record, "analysis")
-    step_rule(f"analyse_{label}", record, "analyse", files, analysed(record), code=code)
+    step_rule(f"analyse_{label}", record, "analyse", files, analysed(record), rank=0, code=code)
     files += [lambda w: [f for f in record.replay_inputs() if f in rules.read_data.output]]
     made, code = [f"{record.analysed_in}/replay.json"], code_of(record, "replay", record.code)
-    step_rule(f"replay_{label}", record, "replay", files, made, needs(10, 2000), code=code)
+    step_rule(f"replay_{label}", record, "replay", files, made, needs(10, 2000), rank=0, code=code)
 
 
 for study in RUNS.values():
@@ -143,6 +153,7 @@ checkpoint gate:
         f"{OUT}/gate.json",
     log:
         f"{LOGS}/gate.log",
+    priority: 20
     localrule: True
     params:
         code=lambda w: code_fingerprint("optverify.studies.stage2.gate"),

@@ -53,6 +53,7 @@ class TopLevel(Stage2Settings):
     cifar10_archive: Location
     studies: Annotated[list[Annotated[str, AfterValidator(_study)]], Field(min_length=1), Distinct]
     records_only: Annotated[list[Annotated[str, AfterValidator(_study)]], Distinct]
+    replay: bool = True
 
     @property
     def out(self) -> Path:

@@ -14,7 +14,9 @@ Owner = Literal["paper", "proposal", "extension", "check", "user"]
 
 
 def signed(number: float, digits: int | None) -> str:
-    return f"{number:+z.3g}" if digits is None else f"{number:+z.{digits}f}"
+    """A number that rounds to 0 gets no sign, which could be the wrong one."""
+    text = f"{number:+z.3g}" if digits is None else f"{number:+z.{digits}f}"
+    return text if float(text) else text[1:]
 
 
 def with_unit(number: str, unit: str) -> str:

@@ -14,7 +14,7 @@ from optverify.studies.summary import run_of
 
 
 def write_report(studies: list[Study], preset: str, folder: Path, manual: Path) -> None:
-    """Every study is analysed already, and every record replayed."""
+    """Every study is analysed already."""
     papers = dict(study.paper for study in studies if study.paper and not study.is_own)
     parts = [part_of(study) for study in studies]
     claims = [

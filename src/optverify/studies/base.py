@@ -54,6 +54,7 @@ class Study(ABC):
     cache: Path
     device: str = "cpu"
     analysed_in: Path | None = None  # in place of the root, since a record is never written to
+    replayed: bool = False  # whether this record's replay.json is kept up to date
     gate: Path | None = None  # the claims, if any, for want of which it must not run
 
     name: ClassVar[str]  # that of its folder, its table in the config and its target

@@ -16,14 +16,13 @@ def run_of(study: Study, claims: list[Claim]) -> Run:
     made, commit = study.provenance, study.provenance["commit"]
     if study.analysed_in is None:
         return Run(study.name, paper, *study.scale(), claims, main, f"made here at commit {commit}")
-    replayed = study.analysed_in / "replay.json"
     return Run(
         f"recorded-{study.root.name}-{study.name}",
         *(paper, *study.scale()),
         claims,
         main,
         f"recorded on {made['date']} at commit {commit}",
-        read_json(replayed) if replayed.exists() else {},
+        read_json(study.analysed_in / "replay.json") if study.replayed else {},
     )
 
 

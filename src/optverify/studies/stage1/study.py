@@ -1,5 +1,7 @@
 """One job, which measures every claim about the mechanism."""
 
+from typing import ClassVar
+
 from optverify.studies.base import Job, Paper, Study
 from optverify.studies.stage1.settings import TABLES, Stage1Settings
 
@@ -13,6 +15,7 @@ class Stage1(Study):
     settings: Stage1Settings
     settings_type = Stage1Settings
     paper = TOBYQA
+    job_rules: ClassVar = {"run_stage1": ("", 20)}  # first, since Stage 2 waits for it
     raw_tables = TABLES
     analysis_tables = ("checks",)
     main_claims = ("affine-invariance",)

@@ -101,6 +101,8 @@ def _power(power: pd.Series) -> str:
 
 def _verdict_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     tests = tables["tests"]
+    if tests.claim.isna().all():
+        return []
     accuracies = tests[tests.claim.notna() & (tests.measure != CATASTROPHIC)]
     statements = accuracies.claim.map({h.id: h.statement for h in HYPOTHESES})
     blocks: list[Block] = [
@@ -114,7 +116,7 @@ def _verdict_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     for family, title in FAMILY_TITLES.items():
         ids = tuple(h.id for h in HYPOTHESES if h.family == family)
         rows = tests_table(tests[tests.family == family], True).drop(columns=["scenario", "method"])
-        blocks.append(Table(title, FAMILY_CAPTIONS[family], rows, ids))
+        blocks += [Table(title, FAMILY_CAPTIONS[family], rows, ids)] * bool(len(rows))
     return [
         *blocks,
         Plot(

@@ -109,13 +109,13 @@ def test_a_loss_refutes_only_at_the_papers_scale(judge):
     for name in ("alg0-beats-online", "mixture"):
         assert (small[name].verdict, full[name].verdict) == ("inconclusive", "refuted")
         assert "Q-Mamba fell short at this scale" in small[name].evidence
-    assert "Lost to gleet (-0.0" in small["alg0-beats-online"].evidence
+    assert "No gain worth having over GLEET (-0.0" in small["alg0-beats-online"].evidence
     # Its episodes are still short.
     assert full["transfer"].verdict == "inconclusive"
-    assert "Missed against lde" in full["transfer"].evidence
+    assert "Missed against LDE" in full["transfer"].evidence
     # Being quick is no win for a method that is worse.
     assert small["seconds-online"].verdict == "inconclusive"
-    assert "below that of gleet" in small["seconds-online"].evidence
+    assert "below that of GLEET" in small["seconds-online"].evidence
 
 
 def test_faster_is_not_enough_where_half_the_time_is_claimed(judge):

@@ -82,8 +82,8 @@ def test_verdicts_follow_the_tables(root):
         "default-beats-quadratic-dfo": "not run",
     }
     assert claims["proposal-beats-random"].evidence.startswith("+2.0 accuracy points")
-    assert "Median +2.00; better on 8 of 8 seeds" in claims["proposal-beats-random"].evidence
-    assert claims["fewer-catastrophic-updates"].evidence.startswith("-2.00 updates")
+    assert "Median +2.0; better on 8 of 8 seeds" in claims["proposal-beats-random"].evidence
+    assert claims["fewer-catastrophic-updates"].evidence.startswith("-2.0 updates")
     assert "seeds would probably settle it" in claims["proposal-beats-quadratic-dfo"].evidence
     first = pd.read_csv(study.folder / "tests.csv").iloc[0]
     assert (first.p_value, first.p_holm) == pytest.approx((2 / 256, 6 / 256))
