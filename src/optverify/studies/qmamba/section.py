@@ -29,8 +29,8 @@ DESIGN = (
 REMEDY = (
     "The cause is scale, and more seeds would not help: only a run as large as the paper's can "
     "refute it. That is optverify qmamba --configfile config/qmamba-paper.yaml. On a CPU each "
-    "training of Q-Mamba on Alg0 takes 1.6 core-hours, its teachers and data about 1 more, and a "
-    "test needs eight seeds."
+    "training of Q-Mamba on Alg0 takes 1.5 core-hours, its teachers and data about 1 more, and "
+    "each rival built on attention 15. A test needs eight seeds."
 )
 SEEDS = (
     "Dots are training seeds; the diamond and bar are the mean and its 95% interval, which needs "
