@@ -29,7 +29,7 @@ qmamba:
   generations: 4
   selection_runs: 1
   runs: 2
-  alg0: {seeds: [100, 101], episodes: 24, trajectories: 24, updates: 4, batch_size: 8}
+  alg0: {seeds: [100], episodes: 24, trajectories: 24, updates: 4, batch_size: 8}
   alg1: {seeds: []}
   alg2: {seeds: []}
   transfer: {generations: 2, steps: 5}

@@ -28,6 +28,7 @@ rule read_data:
         summary=f"{DATA}/summary.json",
     log:
         f"{LOGS}/read_data.log",
+    priority: 20
     localrule: SETTINGS.data.startswith(TORCHVISION) and "root" not in SETTINGS.data_settings
     resources:
         **needs(minutes=5 if SETTINGS.data == "digits" else 30, mem_mb=1000 + 3 * DATA_MB),

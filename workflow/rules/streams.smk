@@ -23,6 +23,7 @@ rule read_table:
         f"{SETTINGS.cache}/streams/{{key}}.npz",
     log:
         f"{LOGS}/read_table-{{key}}.log",
+    priority: 20
     localrule: not USERS_TABLES  # compute nodes often cannot download
     resources:
         **needs(minutes=10, mem_mb=4000),
