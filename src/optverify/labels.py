@@ -32,6 +32,7 @@ LABELS = {
     "nelder-mead": "Nelder–Mead",
     "bfgs": "BFGS",
     "q-mamba": "Q-Mamba",
+    "q-mamba with teachers and data": "Q-Mamba with teachers and data",
     "q-transformer": "Q-Transformer",
     "dt": "DT",
     "dema": "DeMa",

@@ -8,7 +8,7 @@ from optverify.labels import label
 from optverify.report.blocks import Block, Download, Plot, Section, Table, Text
 from optverify.studies.paper_suite import figures as draw
 from optverify.studies.paper_suite import published
-from optverify.studies.paper_suite.hypotheses import FAMILIES, HYPOTHESES
+from optverify.studies.paper_suite.hypotheses import FAMILIES, HYPOTHESES, SCALE
 from optverify.studies.paper_suite.problems import PROBLEMS
 from optverify.studies.paper_suite.settings import PaperSuiteSettings
 from optverify.studies.paper_suite.study import PaperSuite
@@ -62,7 +62,7 @@ def _scale(settings: PaperSuiteSettings) -> str:
     subsets = [
         f" {listed(tuple(map(label, subset.solvers)))}"
         + (f" at {subset.from_budget} evaluations" * (subset.from_budget > min(settings.budgets)))
-        + f": only {len(problems[:: subset.problem_stride])} problems at "
+        + f": {len(problems[:: subset.problem_stride])} problems, only at "
         f"n = {listed(subset.dimensions)}."
         for subset in settings.subsets
     ]
@@ -83,9 +83,6 @@ def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
     rows = tests[(tests.family == family) & tests.decisive]
     if rows.empty:
         return [Text(f"{FAMILIES[family]}: the config leaves out the runs to compare.", ids)]
-    columns = ["solver", "budget", "baseline", "baseline_budget", "instances", "rate"]
-    columns += ["baseline_rate", "difference", "ci_low", "ci_high", "median_difference"]
-    columns += ["share_won", "p_holm"]
     caption = (
         "Solve rates at τ = 1e-3 on the instances that both sides ran, each problem counting once. "
         "The test is against the claim's margin, over problems (the Linear rate: over seeds). "
@@ -93,11 +90,22 @@ def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
     if family == "extension":
         caption += "By returned point, the difference is from twice the baseline's rate, and the "
         caption += "least favourable of all baselines is shown."
-    # Rates that are equal may differ by rounding, and adding 0 drops the sign of -0.
-    numbers = rows[columns].select_dtypes(float).drop(columns="p_holm").round(9) + 0.0
-    statements = rows.claim.map({h.id: h.statement for h in HYPOTHESES})
-    shown = rows[columns].assign(**numbers, solver=statements).rename(columns={"solver": "claim"})
-    shown = shown.rename(columns=lambda name: name.replace("_", " "))
+    interval = rows.ci_low.map(SCALE) + " to " + rows.ci_high.map(SCALE)
+    shown = pd.DataFrame(
+        {
+            "claim": rows.claim.map({h.id: h.statement for h in HYPOTHESES}),
+            "baseline": rows.baseline,
+            "evaluations": rows.budget.astype(str) + " and " + rows.baseline_budget.astype(str),
+            "instances": rows.instances,
+            "rate": rows.rate.map("{:.1f}".format),
+            "baseline's rate": rows.baseline_rate.map("{:.1f}".format),
+            "difference": rows.difference.map(SCALE),
+            "95% interval": interval.where(rows.ci_high < float("inf")),
+            "median": rows.median_difference.map(SCALE),
+            "won": rows.share_won.map("{:.0%}".format),
+            "Holm p": rows.p_holm,
+        }
+    )
     return [Table(f"{FAMILIES[family]}: the tests", caption, shown, ids)]
 
 

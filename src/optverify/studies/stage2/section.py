@@ -132,8 +132,9 @@ def _search_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     return [
         Plot(
             "Final accuracy in every scenario",
-            "Dots are seeds; the diamond and bar are the mean and its 95% interval. “Random "
-            "(detrended)” picks from random search after a line in time is removed.",
+            "Dots are seeds; the diamond and bar are the mean and its 95% interval."
+            + " “Random (detrended)” picks from random search after a line in time is removed."
+            * ("random-detrended" in set(tables["means"].method)),
             plots.final_accuracy(tables["measures"], tables["means"]),
         ),
         Plot(
