@@ -108,9 +108,11 @@ def _tickets(results: Path) -> set[Path]:
 
 
 def _cache_entries(results: Path) -> dict[str, int]:
-    """Without the data set, which is a rule's output: Snakemake remakes it if the kill came
-    before the job was marked as finished."""
-    entries = [Path(file) for file in finished_files(results / "cache")]
+    """Work is finished once its JSON entry is written; other files are progress, or named by one.
+
+    The data set is a rule's output, which Snakemake remakes unless it saw the job end.
+    """
+    entries = [Path(file) for file in finished_files(results / "cache") if file.endswith(".json")]
     data = results / "cache" / "data"
     return {str(path): path.stat().st_mtime_ns for path in entries if data not in path.parents}
 

@@ -91,5 +91,6 @@ def _methods(methods: pd.DataFrame) -> Table:
 
 def _by_series(series: pd.DataFrame, measure: str) -> Table:
     rows = series[series.measure == measure].pivot(index="method", columns="unit", values="value")
+    rows = rows[series.unit.unique()]  # in the config's order, not the alphabet's
     shown = (100 * np.exp(rows)).round().astype("Int64").reset_index()
     return Table(f"Each series, {measure}", "The loss, in per cent of no tuning's.", shown)
