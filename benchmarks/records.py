@@ -48,10 +48,10 @@ def known(cifar10: str | None, streams: str | None) -> dict[str, Record]:
         "digits": Record(20, [configured("digits")]),
         "digits-random": Record(37, [configured("digits-random")]),
         "streams": Record(
-            55, [[*WORKFLOW, "record_streams", *cpu, *copies]], lacking("botorch", "BoTorch")
+            58, [[*WORKFLOW, "record_streams", *cpu, *copies]], lacking("botorch", "BoTorch")
         ),
         "paper-suite": Record(72, [[*WORKFLOW, "record_paper_suite", *cpu]]),
-        "cifar-cpu": Record(35, [configured("cifar-cpu", *["--config"] * bool(data), *data)]),
+        "cifar-cpu": Record(30, [configured("cifar-cpu", *["--config"] * bool(data), *data)]),
         "gpu": Record(21, [[*WORKFLOW, "record", "--config", "preset=gpu", *data]], why_no_gpu()),
         "qmamba": Record(145, [[*WORKFLOW, "record_qmamba", *cpu]], lacking("mujoco", "MuJoCo")),
         "tuning": Record(10, [[*WORKFLOW, "tune", *cpu], keep_tuning]),
