@@ -51,6 +51,9 @@ class Clone:
         entries = (self.root / "results" / "cache" / "trainings").rglob("[!.]*.json")
         return {path.name: path.stat().st_mtime_ns for path in entries}
 
+    def report(self):
+        return (self.out / "report.html").read_text("utf-8")
+
     def table(self, name):
         table = pd.read_csv(self.out / "stage2" / f"{name}.csv")
         return table.drop(columns=[column for column in table if "seconds" in column])

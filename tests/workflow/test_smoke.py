@@ -42,7 +42,7 @@ def test_two_seeds_are_no_evidence_and_the_proposals_errors_are_refuted(smoke):
     assert len(verdicts) == len(claims)
     assert verdicts["proposal-beats-random"] == "inconclusive"
     assert {verdicts[f"{e}-as-written"] for e in ("ratio", "residual", "objective")} == {"refuted"}
-    assert "this run is no evidence" in (smoke.out / "report.html").read_text("utf-8")
+    assert "this run is no evidence" in smoke.report()
 
 
 def test_the_report_needs_nothing_else_and_has_no_broken_link(smoke, browse):
@@ -121,8 +121,15 @@ def test_snakemakes_own_report_builds(smoke):
 def test_editing_the_report_redraws_it_and_nothing_else(smoke):
     smoke.edit("optverify/studies/stage2/section.py", "Methods at a glance", "All the methods")
     output = smoke.run()
-    assert "All the methods" in (smoke.out / "report.html").read_text("utf-8")
+    assert "All the methods" in smoke.report()
     assert "search_" not in output and "analyse_" not in output
+
+
+def test_a_record_is_said_to_repeat_only_in_a_run_that_replays_it(smoke):
+    for replay, state in ("true", "repeats in part"), ("false", "not replayed"):
+        smoke.run("--cores", "all", config=["studies=[qmamba]", f"replay={replay}"])
+        states = re.findall(r">(repeats[ a-z]*|not replayed)</span>", smoke.report())
+        assert set(states) == {state}
 
 
 def test_if_the_mechanism_fails_there_is_no_benchmark_and_the_report_says_why(smoke, browse):

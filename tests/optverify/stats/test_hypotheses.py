@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from optverify.stats.claims import signed
 from optverify.stats.hypotheses import Hypothesis, compare, corrected, judge, outcome, tabulate
 
 NOISE = np.array([1, -1, 0.5, -0.5, 0.8, -0.8, 0.2, -0.2, 0.6, -0.6])
@@ -72,3 +73,7 @@ def test_each_error_stays_under_five_per_cent_in_a_family(gain, wrong):
             rows = corrected(family.assign(family=h.family), [h]).itertuples()
             errors += wrong in map(outcome, rows)
     assert 0 < errors / runs < 0.05
+
+
+def test_a_number_that_rounds_to_zero_has_no_sign():
+    assert [signed(x, 1) for x in (-0.02, 0.02, -0.06, 0.06)] == ["0.0", "0.0", "-0.1", "+0.1"]

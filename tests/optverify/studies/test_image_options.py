@@ -35,3 +35,17 @@ def test_pinned_hyperparameters_keep_their_values_while_the_rest_are_searched(co
 def test_a_slip_is_named_before_any_job(configure, changes, message):
     with pytest.raises(InputError, match=message):
         configure(**changes)
+
+
+def test_a_large_runs_tables_are_the_same_however_it_is_split_and_stored(
+    configure, carry_out, monkeypatch
+):
+    for module in ("study", "tables"):
+        monkeypatch.setattr(f"optverify.studies.stage2.{module}.MOST_PROBED", 1)
+    usual = {"seeds": [0, 1], "scenarios": ["monotone"]}
+    plain = carry_out(configure(**usual), analyse=False)
+    packed = carry_out(configure(name="b", seeds_per_job=2, compress_trials=True, **usual))
+    assert packed.path("trials").read_bytes().startswith(b"\x1f\x8b")
+    assert packed.table("trials").loss.equals(plain.table("trials").loss)
+    assert packed.table("probe").equals(plain.table("probe"))
+    assert set(plain.table("probe").seed) == {0}

@@ -7,7 +7,7 @@ import pandas as pd
 from optverify.errors import InputError
 from optverify.storage.tables import Tables
 from optverify.studies.base import Rows
-from optverify.studies.stage2.study import Stage2
+from optverify.studies.stage2.study import MOST_PROBED, Stage2
 
 RUN = ["scenario", "method", "seed"]
 FIRST_SEEDS = 8  # whose trials a record keeps for its replay
@@ -23,7 +23,8 @@ def gather(study: Stage2, rows: Rows) -> tuple[Tables, dict[str, Any]]:
     if study.on_images:
         trials["incumbent"] = trials.incumbent.astype("Int64")
         probe, shown = pd.DataFrame(rows["probe"]), [*config.scenarios, "static"]  # the clean data
-        tables |= {"scores": scores, "probe": probe[probe.scenario.isin(shown)]}
+        kept = probe.scenario.isin(shown) & probe.seed.isin(config.seeds[:MOST_PROBED])
+        tables |= {"scores": scores, "probe": probe[kept]}
     else:
         costs = trials.groupby(RUN, as_index=False).agg(
             failed_trials=("failed", "sum"), optimizer_seconds=("optimizer_seconds", "mean")
