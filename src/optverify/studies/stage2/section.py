@@ -101,24 +101,19 @@ def _power(power: pd.Series) -> str:
 
 def _verdict_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     tests = tables["tests"]
+    families = [_family(tests[tests.family == family], family) for family in FAMILY_TITLES]
     if tests.claim.isna().all():
-        return []
+        return families
     accuracies = tests[tests.claim.notna() & (tests.measure != CATASTROPHIC)]
     statements = accuracies.claim.map({h.id: h.statement for h in HYPOTHESES})
-    blocks: list[Block] = [
+    return [
         Plot(
             "Paired differences in test accuracy",
             "Dots are seeds, in order from the top; the diamond and bar are the mean and its 95% "
             "interval, and the dotted mark is the margin. Right of zero favours the claim.",
             marks.differences(tables["differences"], accuracies, POINTS, list(statements)),
-        )
-    ]
-    for family, title in FAMILY_TITLES.items():
-        ids = tuple(h.id for h in HYPOTHESES if h.family == family)
-        rows = tests_table(tests[tests.family == family], True).drop(columns=["scenario", "method"])
-        blocks += [Table(title, FAMILY_CAPTIONS[family], rows, ids)] * bool(len(rows))
-    return [
-        *blocks,
+        ),
+        *families,
         Plot(
             "Permutation distributions",
             "The mean difference under each pattern of signs. The solid line is the observed "
@@ -126,6 +121,14 @@ def _verdict_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
             plots.permutation_distributions(tables["nulls"], tests),
         ),
     ]
+
+
+def _family(tests: pd.DataFrame, family: str) -> Block:
+    title, ids = FAMILY_TITLES[family], tuple(h.id for h in HYPOTHESES if h.family == family)
+    if tests.empty:
+        return Text(f"{title}: the config leaves out the runs to compare.", ids)
+    rows = tests_table(tests, True).drop(columns=["scenario", "method"])
+    return Table(title, FAMILY_CAPTIONS[family], rows, ids)
 
 
 def _search_blocks(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
