@@ -9,19 +9,23 @@ def readable(
     tests: pd.DataFrame, shown: Callable[[float, str], str], headings: Mapping[str, str]
 ) -> pd.DataFrame:
     """`shown` writes a difference in a measure. The second column is the scope, as tabulated."""
-
-    def cells(column: str) -> pd.Series:
-        return tests[column].combine(tests.measure, shown).astype(str)
-
-    interval = cells("ci_low") + " to " + cells("ci_high")
     return tests[[tests.columns[1], "method", "baseline"]].assign(
         **{
             "measure": tests.measure.replace(headings),
-            "difference": cells("mean_difference"),
-            "95% interval": interval.where(tests.ci_high < float("inf")),
-            "median": cells("median_difference"),
-            "won": tests.share_won.map("{:.0%}".format),
+            **estimates(tests, lambda column: column.combine(tests.measure, shown)),
             "p": tests.p_value,
             "Holm p": tests.p_holm,
         }
     )
+
+
+def estimates(tests: pd.DataFrame, shown: Callable[[pd.Series], pd.Series]) -> dict[str, pd.Series]:
+    """The columns on each test's effect. `shown` writes a column of differences."""
+    names = ("mean_difference", "ci_low", "ci_high", "median_difference")
+    mean, low, high, median = (shown(tests[name]).astype(str) for name in names)
+    return {
+        "difference": mean,
+        "95% interval": (low + " to " + high).where(tests.ci_high < float("inf")),
+        "median": median,
+        "won": tests.share_won.map("{:.0%}".format),
+    }

@@ -6,6 +6,7 @@ import pandas as pd
 
 from optverify.labels import label
 from optverify.report.blocks import Block, Download, Plot, Section, Table, Text
+from optverify.report.tests_table import estimates
 from optverify.studies.paper_suite import figures as draw
 from optverify.studies.paper_suite import published
 from optverify.studies.paper_suite.hypotheses import FAMILIES, HYPOTHESES, SCALE
@@ -90,7 +91,6 @@ def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
     if family == "extension":
         caption += "By returned point, the difference is from twice the baseline's rate, and the "
         caption += "least favourable of all baselines is shown."
-    interval = rows.ci_low.map(SCALE) + " to " + rows.ci_high.map(SCALE)
     shown = pd.DataFrame(
         {
             "claim": rows.claim.map({h.id: h.statement for h in HYPOTHESES}),
@@ -99,10 +99,7 @@ def _tests(tests: pd.DataFrame, family: str) -> list[Block]:
             "instances": rows.instances,
             "rate": rows.rate.map("{:.1f}".format),
             "baseline's rate": rows.baseline_rate.map("{:.1f}".format),
-            "difference": rows.difference.map(SCALE),
-            "95% interval": interval.where(rows.ci_high < float("inf")),
-            "median": rows.median_difference.map(SCALE),
-            "won": rows.share_won.map("{:.0%}".format),
+            **estimates(rows.assign(mean_difference=rows.difference), lambda c: c.map(SCALE)),
             "Holm p": rows.p_holm,
         }
     )
