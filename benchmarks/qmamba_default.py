@@ -20,7 +20,7 @@ from qmamba.actions import BINS, FEATURES, SHADE_DECISIONS
 from qmamba.controls import ConstantControl
 from qmamba.default import FILE
 from qmamba.online.policy import MEAN_RANGE, Policy
-from qmamba.online.policy_gradient import Trainer
+from qmamba.online.policy_gradient import Trainer, whole_returns
 from qmamba.problems import TRAINING, VALIDATION, bbob
 from qmamba.selection import best_checkpoint, evaluate
 from qmamba.snapshots import Snapshot
@@ -57,15 +57,8 @@ class Linear(Policy):
         return torch.stack([means, torch.zeros_like(means)], dim=-1), None
 
 
-def losses(policy, experience):
-    """Not standardised, so that each problem weighs as it does in the mean log error."""
-    lead = torch.from_numpy(experience.batch.centred(experience.rewards.sum(axis=1)))
-    outputs, _ = policy(experience.states)
-    yield -(lead[:, None] * policy.log_probability(outputs, experience.actions)).mean()
-
-
 def train_teacher(setup, constant, folder):
-    trainer = Trainer(partial(Linear, constant), losses, 0.006, 0.4, offset_rate=0.012)
+    trainer = Trainer(partial(Linear, constant), whole_returns, 0.006, 0.4, offset_rate=0.012)
     budget = {"generations": setup.generations, "episodes": 6400, "checkpoints": 1, "seed": 1}
     training = trainer(setup.algorithm, setup.problems, **budget)
     snapshot = Snapshot(folder, setup, budget, Path(__file__).read_text())

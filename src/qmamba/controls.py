@@ -1,6 +1,6 @@
 """Two controllers that ignore the state. A learned one is worth having only if it beats them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 from typing import cast
@@ -12,7 +12,7 @@ from torch import Tensor
 from qmamba.actions import Actor
 from qmamba.controller import Controller
 from qmamba.online.policy import Policy
-from qmamba.online.policy_gradient import Experience, Trainer
+from qmamba.online.policy_gradient import Trainer, whole_returns
 from qmamba.problems import Problem
 from qmamba.selection import Training
 
@@ -42,15 +42,7 @@ class _Candidates(Policy):
         return torch.zeros(*inputs.shape[:2], 1, 1), None
 
 
-def _losses(candidates: _Candidates, experience: Experience) -> Iterator[Tensor]:
-    # Not standardised, so that each problem weighs as it does in the mean return.
-    returns = experience.rewards.sum(axis=1)
-    lead = torch.from_numpy(experience.batch.centred(returns))
-    outputs = candidates.offset.expand(len(returns), -1, -1)
-    yield -(lead * candidates.log_probability(outputs, experience.actions[:, 0])).mean()
-
-
-def tune_constant(
+def train_constant(
     algorithm: str,
     problems: Sequence[Problem],
     *,
@@ -60,7 +52,7 @@ def tune_constant(
     seed: int,
 ) -> Training:
     """Maximises the mean return by an evolution strategy: mirrored candidates, common seeds."""
-    search = Trainer(_Candidates, _losses, learning_rate=0, persistence=inf)(
+    search = Trainer(_Candidates, whole_returns, learning_rate=0, persistence=inf)(
         algorithm,
         problems,
         generations=generations,

@@ -38,6 +38,8 @@ class Problem:
     # Costs this close count as equal. By default it follows their scale.
     tolerance: float | None = None
     budget: int | None = None  # the most evaluations of an episode
+    # Every decade of error earns the same, where the paper's reward sees the first two or three.
+    log_reward: bool = False
 
     def __post_init__(self) -> None:
         if not 1 <= self.dimension <= MAX_DIMENSION:

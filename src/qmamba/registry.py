@@ -26,6 +26,8 @@ _METHODS = {
     "gleet": ("online.gleet", "GLEET"),
     "random": ("controls", "RandomControl"),
     "constant": ("controls", "ConstantControl"),
+    "schedule": ("schedule", "Schedule"),
+    "feedback": ("feedback", "Feedback"),
 }
 
 
@@ -44,8 +46,7 @@ def trainer(method: str) -> Callable[..., "Training"]:
     """Offline trainers take (algorithm, data), and the others (algorithm, problems)."""
     if method in OFFLINE:
         return partial(import_module("qmamba.offline.learner").fit, _class_of(method))
-    name = "tune_constant" if method == "constant" else f"train_{method}"
-    return getattr(import_module(module_of(method)), name)
+    return getattr(import_module(module_of(method)), f"train_{method}")
 
 
 def method_of(controller: "Controller") -> str:

@@ -46,7 +46,7 @@ class Setup:
 def train_online(
     setup: Setup, method: str, *, episodes: int, folder: Path | None = None
 ) -> Selection:
-    """Trains a teacher, or the constant, on episodes of its own."""
+    """Trains a teacher, or a control, on episodes of its own."""
     start, algorithm, problems = trainer(method), setup.algorithm, setup.problems
     # A trial first, so that no method's time holds imports or compilation.
     list(start(algorithm, problems, generations=2, episodes=12, checkpoints=1, seed=0))

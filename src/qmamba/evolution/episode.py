@@ -44,7 +44,7 @@ class Episode:
             name: chosen / (BINS - 1) if count == BINS else chosen
             for (name, count), chosen in zip(self._parameters.items(), bins, strict=True)
         }
-        best_before, score_before = self.progress.best_cost, self.progress.score
+        best_before, earned_before = self.progress.best_cost, self.progress.earned
         self._generation += 1
         self._breed(settings)
         if len(self.populations) > 1:
@@ -53,7 +53,7 @@ class Episode:
         self._stalled = 0 if self.progress.best_cost < best_before else self._stalled + 1
         if each_generation:
             each_generation()
-        return self.progress.score - score_before
+        return self.progress.earned - earned_before
 
     def _sample(self, count: int, start: NDArray[np.float64] | None = None) -> Population:
         points = self._design.sample(count, self.progress.problem.dimension, self._rng)

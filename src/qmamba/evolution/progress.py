@@ -1,7 +1,7 @@
 """How far an episode has come: its best point, and the reward for improving on it."""
 
 import sys
-from math import inf
+from math import inf, log10
 
 import numpy as np
 from numba import njit
@@ -12,6 +12,7 @@ from qmamba.evolution.population import Points, Population
 from qmamba.problems import Problem
 
 _RELATIVE_TOLERANCE = 1e-12
+_DECADES = 10  # of error, that earn a log score of 1
 
 
 class Progress:
@@ -89,13 +90,18 @@ class Progress:
         return gained / (gained + rest) if rest else 1.0
 
     @property
-    def remaining(self) -> float:
-        """1 − score, with its digits kept down to the tolerance."""
+    def log_score(self) -> float:
+        """Rises from 0 with each decade of error that is removed, down to the tolerance."""
         if self.best_cost == self.first_best:
-            return 1.0
+            return 0.0
         gained, rest = self._gained_and_rest()
         rest = max(rest, (self.problem.tolerance or _RELATIVE_TOLERANCE * gained) / 2)
-        return rest / (gained + rest) if rest else 1.0
+        return -log10(rest / (gained + rest)) / _DECADES if rest else 0.0
+
+    @property
+    def earned(self) -> float:
+        """The sum of the rewards so far."""
+        return self.log_score if self.problem.log_reward else self.score
 
     def _gained_and_rest(self) -> tuple[float, float]:
         """In halves, which cannot overflow.

@@ -7,7 +7,7 @@ budget, so an episode has as many decisions whatever its budget is.
 """
 
 from collections.abc import Callable, Sequence
-from math import log10, sqrt
+from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,6 @@ DEFAULT_BUDGET = 20_000
 _SMALLEST, _LARGEST = 6, 2000  # populations
 _MEMORY_SLOTS = 5
 _MOST_ROTATED = 200  # dimensions; finding the axes takes their cube in time
-_DECADES = 10  # of error, that earn a reward of 1
 
 
 class ShadeEpisode:
@@ -61,7 +60,7 @@ class ShadeEpisode:
         size, elite, f, cr, rotated, archived = (chosen / (BINS - 1) for chosen in bins)
         full_size = sqrt(self._budget) * 2 ** (5 * size - 3.5)
         progress = self.progress
-        best, decades = progress.best_cost, self._decades()
+        best, score_before = progress.best_cost, progress.log_score
         self._successes, self._trials, self._spread_before = 0, 0, self._cost_spread()
         self._decision += 1
         end = self._budget * self._decision // self._decisions
@@ -80,7 +79,7 @@ class ShadeEpisode:
             if each_generation:
                 each_generation()
         self._gained = best / 2 - progress.best_cost / 2
-        return (self._decades() - decades) / _DECADES
+        return progress.log_score - score_before
 
     def _restart(self, start: NDArray[np.float64] | None = None) -> None:
         dimension = self.progress.problem.dimension
@@ -153,9 +152,6 @@ class ShadeEpisode:
     def _rotated_share(self) -> float:
         (plain, plain_trials), (rotated, rotated_trials) = self._credit.tolist()
         return _share((rotated * plain_trials) ** 2, (plain * rotated_trials) ** 2)
-
-    def _decades(self) -> float:
-        return -log10(self.progress.remaining)
 
 
 def _share(part: float, rest: float) -> float:

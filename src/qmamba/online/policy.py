@@ -20,9 +20,8 @@ _TEACHING_DEVIATION = 0.14  # the least, when it collects data: about two bins
 # shrinks Q at every drawn one, so with many the first parameters' Q would be lost in noise.
 _DRAWN_AT_ONCE = 3
 _DEVIATION_BIAS = -3.0  # a new policy's deviation is close to the least allowed
-MEAN_RANGE = (
-    0.65  # of the mean, either side of 1/2: beyond [0, 1], so that the end bins can be reached
-)
+# Of the mean, either side of 1/2: beyond [0, 1], so that the end bins can be reached.
+MEAN_RANGE = 0.65
 
 
 class Policy(Controller):

@@ -153,3 +153,13 @@ def reinforce(policy: Policy, experience: Experience, returns: NDArray[np.float6
     outputs, _ = policy(experience.states)
     log_probabilities = policy.log_probability(outputs, experience.actions)
     return -(experience.advantages(returns) * log_probabilities).mean()
+
+
+def whole_returns(policy: Policy, experience: Experience) -> Iterator[Tensor]:
+    """Credits each action with its episode's return.
+
+    Not standardised, so that each problem weighs as it does in the mean return.
+    """
+    lead = torch.from_numpy(experience.batch.centred(experience.rewards.sum(axis=1)))
+    outputs, _ = policy(experience.states)
+    yield -(lead[:, None] * policy.log_probability(outputs, experience.actions)).mean()

@@ -6,7 +6,7 @@ import torch
 from scipy import stats
 
 from qmamba.actions import FEATURES, PARAMETERS
-from qmamba.controls import tune_constant
+from qmamba.controls import train_constant
 from qmamba.online import policy_gradient
 from qmamba.online.budget import plan_batches
 from qmamba.online.gleet import GLEET, traced_returns, train_gleet
@@ -16,7 +16,7 @@ from qmamba.problems import Problem, bbob
 from qmamba.rollout import rollout
 from qmamba.trajectories import Trajectories
 
-TRAINERS = {"rlpso": train_rlpso, "lde": train_lde, "gleet": train_gleet, "constant": tune_constant}
+TRAINERS = {"rlpso": train_rlpso, "lde": train_lde, "gleet": train_gleet, "constant": train_constant}
 
 
 class Quiz:
