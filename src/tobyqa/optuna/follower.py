@@ -163,9 +163,14 @@ class Follower:
     def _place(self, trial: FrozenTrial) -> bool:
         """Make it pending at the point where it really is. Returns whether that is news."""
         search, number, proposal = self.search, trial.number, stored_proposal(trial)
-        if search is None or self.layout is None or not (trial.params or proposal):
+        if search is None or self.layout is None:
             return False
-        params, known = self.layout.ours(trial, proposal), search.pending.get(number)
+        expected = proposal
+        if number == 0 and not proposal and not trial.state.is_finished():
+            expected = self.layout.proposal(self.layout.space.start)  # where it goes without one
+        if not (trial.params or expected):
+            return False
+        params, known = self.layout.ours(trial, expected), search.pending.get(number)
         if params is None:
             placed = Pending(Trial(number, trial.params, SUPPLIED), None, None, eligible=False)
         else:

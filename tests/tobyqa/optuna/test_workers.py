@@ -5,7 +5,7 @@ import multiprocessing
 import optuna
 import pytest
 
-from tobyqa.optuna import TobyqaSampler, attributes
+from tobyqa.optuna import TobyqaSampler, attributes, distributions
 from tobyqa.optuna import sampler as sampler_module
 from tobyqa.rules.trust_region import TrustRegion
 
@@ -124,3 +124,22 @@ def test_each_worker_plans_for_the_end_of_the_whole_study():
     for worker in team * 5:
         worker.optimize(bowl, n_trials=1)
     assert left[-9:] == [6, 5, 4, 3, 2, 1, 12, 11, 10]
+
+
+@pytest.mark.parametrize("options", [1, 2, 3, 4])
+def test_the_first_trial_is_overtaken_before_it_has_stored_anything(options, monkeypatch):
+    """It has seen no finished trial, so it goes to the start without a proposal."""
+    first, second, third = workers(3, optuna.storages.InMemoryStorage())
+
+    def objective(trial):
+        return bowl(trial) + trial.suggest_categorical("c", range(options))
+
+    def slow_start(*arguments):
+        if len(first.trials) == 1:
+            second.optimize(objective, n_trials=1)
+            third.optimize(objective, n_trials=1)
+        return distributions.start_value(*arguments)
+
+    monkeypatch.setattr(sampler_module, "start_value", slow_start)
+    first.optimize(objective, n_trials=1)
+    assert len({tuple(trial.params.values()) for trial in first.trials}) == 3
