@@ -42,6 +42,10 @@ LABELS = {
     "lde": "LDE",
     "gleet": "GLEET",
     "constant": "Tuned constant",
+    "schedule": "Tuned schedule",
+    "q-mamba-long": "Q-Mamba, long training",
+    "feedback": "Feedback controller (ours)",
+    "log-constant": "Constant tuned on log error",
 }
 
 

@@ -43,6 +43,18 @@ def test_rewards_are_the_shares_of_the_first_error_removed(algorithm):
     assert (done.perf > 0.2).all()
 
 
+@the_papers
+def test_a_log_reward_is_a_tenth_for_each_decade_down_to_the_tolerance(algorithm):
+    problem = Problem("sphere", 2, sphere, 0.0, tolerance=1e-4)
+    usual, logged = (
+        rollout(ConstantControl(algorithm), [replace(problem, log_reward=flag)], [0], 100)
+        for flag in (False, True)
+    )
+    assert np.array_equal(usual.errors, logged.errors) and usual.errors[0, -1] < 1e-4
+    decades = -np.diff(np.log10(logged.errors.clip(min=1e-4)))
+    np.testing.assert_allclose(logged.rewards, decades / 10, atol=1e-3)
+
+
 @every_algorithm
 def test_an_episode_depends_on_its_own_seed_alone(algorithm):
     control = ConstantControl(algorithm)

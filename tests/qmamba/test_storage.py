@@ -47,7 +47,7 @@ def test_damage_anywhere_is_refused(tmp_path):
             qmamba.load(path)
 
 
-@pytest.mark.parametrize("method", [*OFFLINE, *ONLINE, *CONTROLS])
+@pytest.mark.parametrize("method", [*OFFLINE, *ONLINE, *CONTROLS, "schedule", "feedback"])
 def test_a_saved_controller_acts_as_before(method, tmp_path):
     controller, path = untrained(method, "alg1"), tmp_path / "new folder" / "é.safetensors"
     generator = torch.Generator().manual_seed(0)

@@ -61,6 +61,10 @@ COLOURS = {
     "lde": OLIVE,
     "gleet": INDIGO,
     "constant": BLACK,
+    "schedule": TEAL,
+    "q-mamba-long": SKY,
+    "feedback": RED,
+    "log-constant": ORANGE,
 }
 SPARE_COLOURS = cycle(("#117733", "#AA4499", "#661100", "#6699CC", "#DDCC77", "#EE8866"))
 

@@ -7,6 +7,7 @@ from scipy import stats
 
 from qmamba.actions import FEATURES, PARAMETERS
 from qmamba.controls import train_constant
+from qmamba.feedback import Feedback, signals, train_feedback
 from qmamba.online import policy_gradient
 from qmamba.online.budget import plan_batches
 from qmamba.online.gleet import GLEET, traced_returns, train_gleet
@@ -14,9 +15,16 @@ from qmamba.online.lde import LDE, train_lde
 from qmamba.online.rlpso import RLPSO, train_rlpso
 from qmamba.problems import Problem, bbob
 from qmamba.rollout import rollout
+from qmamba.schedule import Schedule, train_schedule
 from qmamba.trajectories import Trajectories
 
-TRAINERS = {"rlpso": train_rlpso, "lde": train_lde, "gleet": train_gleet, "constant": train_constant}
+TRAINERS = {
+    "rlpso": train_rlpso,
+    "lde": train_lde,
+    "gleet": train_gleet,
+    "constant": train_constant,
+}
+LINEAR = {"schedule": train_schedule, "feedback": train_feedback}
 
 
 class Quiz:
@@ -47,6 +55,41 @@ def test_the_right_actions_are_learned(method, monkeypatch):
         assert high[4] >= low[4] + 2
     elif method != "constant":
         assert [low[4], high[4]] == pytest.approx([3, 12], abs=2)
+
+
+class Ramp(Quiz):
+    """Sigma should rise from 2 to 13 as time runs out."""
+
+    def run(self, actor):
+        states = np.full((len(self.high), self.generations, FEATURES), 0.5, np.float32)
+        elapsed = np.arange(self.generations) / self.generations
+        states[:, :, 3] = 1 - elapsed
+        bins = np.stack([actor(states[:, t], None) for t in range(self.generations)], axis=1)
+        return Trajectories(states, bins, -abs(bins[..., 2] - (2 + 11 * elapsed / 0.75)) / 50, None)
+
+
+@pytest.mark.parametrize("method", LINEAR)
+def test_a_ramp_is_learned(method, monkeypatch):
+    monkeypatch.setattr(policy_gradient, "Episodes", Ramp)
+    budget = {"generations": 4, "episodes": 3000, "checkpoints": 1, "seed": 0}
+    (controller,) = LINEAR[method]("alg1", [None], **budget)
+    (bins,) = Ramp("alg1", None, [0], 4).run(controller.actor(1, 4, None)).actions
+    assert bins[:, 2] == pytest.approx([2, 5.7, 9.3, 13], abs=1.5)
+
+
+def test_a_schedule_interpolates_its_knots_and_sees_only_the_time():
+    schedule, states = Schedule("alg0"), np.random.default_rng(0).random((1, 50, 9), np.float32)
+    knots = torch.nn.init.normal_(schedule.slopes).detach()[:, 1, 0]
+    expected = np.interp(np.sqrt(1 - states[0, :, 3]), np.linspace(0, 1, len(knots)), knots)
+    np.testing.assert_allclose(schedule(states)[0][0, :, 1, 0].detach(), expected, atol=1e-5)
+
+
+def test_feedback_follows_the_rate_of_success_and_bears_a_collapsed_population():
+    state, means = np.zeros((2, FEATURES), np.float32), None
+    for generation in range(400):
+        state[:, 8] = generation % 5 == 0, 0
+        found, means = signals(state, means)
+    assert means[:, 1] == pytest.approx([0.2, 0], abs=0.02) and np.abs(found).max() <= 3
 
 
 @pytest.mark.parametrize("method", TRAINERS)
@@ -113,7 +156,7 @@ def test_choices_are_drawn_with_their_stated_probabilities():
     np.testing.assert_allclose(drawn[:, 1].long().bincount() / 8000, stated, atol=0.02)
 
 
-@pytest.mark.parametrize("kind", [RLPSO, LDE, GLEET])
+@pytest.mark.parametrize("kind", [RLPSO, LDE, GLEET, Schedule, Feedback])
 @pytest.mark.parametrize("algorithm", PARAMETERS)
 def test_acting_equals_reading_whole_episodes_and_only_an_explorer_draws(kind, algorithm):
     torch.manual_seed(0)

@@ -11,7 +11,7 @@ from optverify.storage.tables import Tables
 from optverify.studies.qmamba import measures
 from optverify.studies.qmamba.hypotheses import SCORED, TIMED
 from optverify.studies.qmamba.raw import read_raw
-from optverify.studies.qmamba.settings import MAIN
+from optverify.studies.qmamba.settings import LONG, MAIN, METHODS, OURS
 from optverify.studies.qmamba.study import QMamba
 from optverify.studies.qmamba.verdicts import claims
 
@@ -22,7 +22,9 @@ LOWER_IS_BETTER = (measures.LOG_ERROR, measures.HELD_OUT_LOG_ERROR, measures.RAN
 def analyse(study: QMamba) -> tuple[Tables, list[Claim]]:
     raw, method = read_raw(study), ["algorithm", "method"]
     values, seconds = measures.scores(raw), measures.training_seconds(raw, study.settings.methods)
-    pairs = paired_differences(values)
+    tested = values[values.measure.isin([measures.PERF, measures.LOG_ERROR])]
+    others = paired_differences(tested[tested.method.isin(METHODS[1:])], (LONG, OURS))
+    pairs = pd.concat([paired_differences(values), others])
     timed_pairs = paired_differences(measures.speeds(seconds), (MAIN, measures.WITH_TEACHERS))
     tables = {
         "means": means(values, [*method, "measure"], "value"),

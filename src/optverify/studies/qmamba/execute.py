@@ -7,7 +7,7 @@ import torch
 
 from optverify.studies.base import Rows
 from optverify.studies.qmamba.products import Products, recipe_of
-from optverify.studies.qmamba.settings import MAIN
+from optverify.studies.qmamba.settings import KEPT
 from optverify.studies.qmamba.study import QMamba
 
 
@@ -21,7 +21,7 @@ def run(study: QMamba, work: dict[str, Any]) -> Rows:
     for step in job.steps:
         row = {"algorithm": job.algorithm, "method": step.name, "seed": job.seed}
         row |= {"recipe": step.recipe, **products.facts(step)}
-        if (step.recipe, step.name) == ("offline", MAIN):
+        if step.learner and step.name in KEPT:
             # A copy, since the cache may be deleted before the tables are gathered.
             row["controller"] = base64.b64encode(products.file(step).read_bytes()).decode()
         rows.append(row)

@@ -1,6 +1,7 @@
 """Q-Mamba's figures."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,21 +10,33 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from optverify.report.marks import strip
 from optverify.report.style import BLACK, Panels, colour, named, panels
-from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, PERF
-from optverify.studies.qmamba.settings import MAIN, METHODS
+from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, LOG_ERROR, PERF
+from optverify.studies.qmamba.settings import (
+    LOG_CONSTANT,
+    LONG,
+    MAIN,
+    METHODS,
+    OURS,
+    QMambaSettings,
+)
 from optverify.studies.qmamba.variants import LABELS
 from qmamba.registry import CONTROLS, ONLINE
 
-RIVALS = [method for method in METHODS if method != MAIN]
+STATELESS = (*CONTROLS, "schedule", LOG_CONSTANT)
 
 
-def against_rivals(pairs: pd.DataFrame, tests: pd.DataFrame, measure: str) -> Panels:
+def against_rivals(
+    pairs: pd.DataFrame, tests: pd.DataFrame, measure: str, method: str = MAIN
+) -> Panels:
+    tests = tests[tests.method == method]
     algorithms = list(tests.algorithm.unique())
-    rivals = [rival for rival in RIVALS if rival in set(tests.baseline)]
+    rivals = [rival for rival in METHODS if rival in set(tests.baseline)]
     figure, axes = panels(len(algorithms), height=1 + 0.26 * len(rivals), share_y=True)
+    whose = "our" if method == OURS else "Q-Mamba's"
+    what = "log₁₀ error" if measure == LOG_ERROR else "Perf"
     for axis, algorithm in zip(axes, algorithms, strict=True):
-        _differences(axis, pairs, tests, (algorithm, measure), rivals)
-        axis.set(title=algorithm.title(), xlabel="Q-Mamba's Perf minus the other's")
+        _differences(axis, pairs[pairs.method == method], tests, (algorithm, measure), rivals)
+        axis.set(title=algorithm.title(), xlabel=f"{whose} {what} minus the other's")
     return figure
 
 
@@ -58,7 +71,7 @@ def curves(table: pd.DataFrame, x: str, y: str, label: str) -> Panels:
                 label=named(method),
                 color=colour(method),
                 marker="." * (len(line) < 10),
-                ls="--" if method in ONLINE else ":" if method in CONTROLS else "-",
+                ls=_dashes(method),
                 lw=2.4 if method == MAIN else 1.2,
             )
         axis.set(title=str(algorithm).title(), xlabel=x)
@@ -66,6 +79,29 @@ def curves(table: pd.DataFrame, x: str, y: str, label: str) -> Panels:
     axes[0].set_ylabel(label)
     figure.legend(*axes[0].get_legend_handles_labels())
     return figure
+
+
+def long_training(learning: pd.DataFrame, settings: QMambaSettings) -> Panels:
+    """Its checkpoints, and the best one of each method that learns from episodes of its own."""
+    groups = learning.groupby("algorithm")
+    figure, axes = panels(groups.ngroups, height=2.8)
+    for axis, (algorithm, rows) in zip(axes, groups, strict=True):
+        line = rows[rows.method == LONG]
+        updates = line.checkpoint * settings.long_updates / len(line)
+        axis.plot(updates, line.perf, label=named(LONG), color=colour(LONG), marker=".", lw=2)
+        for method in (*ONLINE, *STATELESS):
+            if len(perf := rows.perf[rows.method == method]):
+                style: dict[str, Any] = {"color": colour(method), "ls": _dashes(method), "lw": 1.2}
+                axis.axhline(perf.max(), label=named(method), **style)
+        axis.axvline(settings.budgets()[str(algorithm)].updates, color=colour(MAIN), lw=0.8)
+        axis.set(title=str(algorithm).title(), xlabel="updates", xlim=0)
+    axes[0].set_ylabel("Perf on the held-out functions")
+    figure.legend(*axes[0].get_legend_handles_labels())
+    return figure
+
+
+def _dashes(method: str) -> str:
+    return "--" if method in (*ONLINE, OURS) else ":" if method in STATELESS else "-"
 
 
 def _by_method(methods: pd.Series) -> pd.Series:

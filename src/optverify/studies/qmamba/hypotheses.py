@@ -1,15 +1,24 @@
-"""The claims about Q-Mamba. Each is one Holm family, and all were fixed before any run."""
+"""The claims about Q-Mamba. Each is one Holm family."""
 
 from typing import get_args
 
 from optverify.stats.claims import Owner
 from optverify.stats.hypotheses import Hypothesis
-from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, PERF, SPEED, WITH_TEACHERS
-from optverify.studies.qmamba.settings import MAIN, Algorithm
+from optverify.studies.qmamba.measures import (
+    GAIN,
+    HELD_OUT_PERF,
+    LOG_ERROR,
+    PERF,
+    SPEED,
+    WITH_TEACHERS,
+)
+from optverify.studies.qmamba.settings import LOG_CONSTANT, MAIN, OURS, Algorithm
 from optverify.studies.qmamba.variants import MIXTURES, PUBLISHED, Variant
 from qmamba.registry import CONTROLS, OFFLINE, ONLINE
 
 PERF_MARGIN = 0.001  # below every lead in the published table, of which the least is 0.0018
+LOG_MARGIN = 0.1  # decades: a fifth less error
+MARGINS = {PERF: PERF_MARGIN, HELD_OUT_PERF: PERF_MARGIN, LOG_ERROR: LOG_MARGIN}
 TRANSFER_MARGIN = 0.1  # of the mean gain: the paper says "comparable", and gives no number
 
 
@@ -23,7 +32,7 @@ def _claimed(
     lead: float = 0.0,
     owner: Owner = "paper",
 ) -> Hypothesis:
-    margin = PERF_MARGIN if measure in (PERF, HELD_OUT_PERF) else None
+    margin = None if lead else MARGINS.get(measure)
     return Hypothesis(
         id_, statement, owner, id_, method, baselines, measure, algorithm, lead, margin=margin
     )
@@ -45,6 +54,36 @@ RIVALS = [
     for algorithm in get_args(Algorithm)
     for group, (label, baselines) in _GROUPS.items()
 ]
+RIVALS.append(
+    _claimed(
+        "qmamba-alg0-beats-schedule",
+        "Q-Mamba beats a tuned schedule on Alg0",
+        ("schedule",),
+        owner="check",
+    )
+)
+# The paper says nothing of log error, so these are our checks.
+BY_LOG_ERROR = [
+    _claimed(
+        f"qmamba-log-error-{group}",
+        f"By log error, Q-Mamba beats {label} on Alg0",
+        baselines,
+        measure=LOG_ERROR,
+        owner="check",
+    )
+    for group, (label, baselines) in (
+        _GROUPS | {"schedule": ("a tuned schedule", ("schedule",))}
+    ).items()
+]
+EXTENDED = _claimed(
+    "qmamba-extension",
+    "Our controller of Alg0 ends 0.25 decades of error below the tuned constants",
+    ("constant", LOG_CONSTANT),
+    measure=LOG_ERROR,
+    method=OURS,
+    lead=0.25,
+    owner="extension",
+)
 LEARNS = _claimed(
     "qmamba-learns",
     "Q-Mamba learns: it beats random control on held-out functions",
@@ -76,7 +115,7 @@ TRANSFERS = _claimed(
     measure=GAIN,
     lead=-TRANSFER_MARGIN,
 )
-SCORED = [LEARNS, *RIVALS, *ABLATED, TRANSFERS]
+SCORED = [LEARNS, *RIVALS, *BY_LOG_ERROR, *ABLATED, TRANSFERS, EXTENDED]
 
 # These differ from run to run, so their ids hold the word "seconds".
 TIMED = [

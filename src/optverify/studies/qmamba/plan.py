@@ -6,10 +6,12 @@ from functools import cache
 from importlib import metadata
 from math import ceil
 
-from optverify.studies.qmamba.settings import MAIN, QMambaSettings
+from optverify.studies.qmamba.settings import EXTENSION, LONG, MAIN, METHODS, OURS, QMambaSettings
 from optverify.studies.qmamba.steps import Step
 from optverify.studies.qmamba.variants import ABLATIONS, PUBLISHED, Variant
 from qmamba.registry import OFFLINE, ONLINE
+
+LONG_CHECKPOINTS = 30  # enough to show where its learning levels off
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,10 @@ class Plan:
     def __init__(self, settings: QMambaSettings, device: str) -> None:
         self.jobs: dict[str, Batch] = {}
         for algorithm, budget in settings.budgets().items():
-            for seed in budget.seeds:
-                self.jobs |= _Seed(settings, algorithm, seed, device).jobs()
+            first = _Seed(settings, algorithm, budget.seeds[0], device)
+            later = (_Seed(settings, algorithm, seed, device, first) for seed in budget.seeds[1:])
+            for seed in (first, *later):
+                self.jobs |= seed.jobs()
         self._owners = {step: name for name, job in self.jobs.items() for step in job.steps}
 
     def earlier(self, name: str) -> list[str]:
@@ -49,7 +53,14 @@ class Plan:
 class _Seed:
     """The work of one training seed on one algorithm."""
 
-    def __init__(self, settings: QMambaSettings, algorithm: str, seed: int, device: str) -> None:
+    def __init__(
+        self,
+        settings: QMambaSettings,
+        algorithm: str,
+        seed: int,
+        device: str,
+        first: "_Seed | None" = None,
+    ) -> None:
         self.settings, self.algorithm, self.seed, self.device = settings, algorithm, seed, device
         self.budget = settings.budgets()[algorithm]
         self.common = {"seed": seed, "generations": settings.generations}
@@ -58,13 +69,17 @@ class _Seed:
             "checkpoints": settings.checkpoints,
             "selection_runs": settings.selection_runs,
         }
+        once = settings.trained_once()
+        self.borrowed = {m: step for m, step in first.models.items() if m in once} if first else {}
+        self.models = dict(self.borrowed)
         # The teachers are trained even if they are left out as rivals.
-        self.models = {method: self._online(method) for method in ONLINE}
-        self.models["random"] = Step("untrained", "random", {"algorithm": algorithm})
-        if "constant" in settings.methods:
-            self.models["constant"] = self._online("constant")
-        self.taught = self._halves("taught", ONLINE)
-        self.explored = self._halves("explored", ("random",))
+        self._add(*ONLINE, "random")
+        self.collects = not (first and settings.shared)
+        self.taught: tuple[Step, ...] = self._halves("taught", ONLINE)
+        self.explored: tuple[Step, ...] = self._halves("explored", ("random",))
+        if first and settings.shared:
+            self.taught, self.explored = first.taught, first.explored
+        self._add(*(method for method in METHODS if method in settings.methods))
 
     def jobs(self) -> dict[str, Batch]:
         """A job costs seconds to start, so small models share one. Extras can wait till last."""
@@ -83,30 +98,41 @@ class _Seed:
         }
 
     def _main(self) -> Iterator[tuple[str, tuple[Step, ...]]]:
-        for method, model in list(self.models.items()):
-            yield method, self._scored(model) if method in self.settings.methods else (model,)
-        yield "data", (self.taught[0], self.explored[0])
-        for method in OFFLINE:
-            if method in self.settings.methods:
-                self.models[method] = self._offline(method, PUBLISHED)
-                yield method, self._scored(self.models[method])
+        own = {m: model for m, model in self.models.items() if m not in self.borrowed}
+        for method, model in sorted(own.items(), key=lambda item: item[1].recipe == "offline"):
+            if method == MAIN and self.collects:
+                yield "data", (self.taught[0], self.explored[0])
+            yield method, (model, *self._scoring(method))
+        if self.borrowed:
+            yield "shared", sum(map(self._scoring, self.borrowed), ())
 
     def _extras(self) -> Iterator[tuple[str, tuple[Step, ...]]]:
         if self.algorithm != "alg0":
             return
         place = self.budget.seeds.index(self.seed)
         if place < self.settings.ablation_seeds:
-            yield "data", (self.taught[1], self.explored[1])
+            if self.collects:
+                yield "data", (self.taught[1], self.explored[1])
             for variant in ABLATIONS:
-                yield variant.name, self._scored(self._offline(MAIN, variant))
+                model = self._offline(variant.name, MAIN, variant)
+                yield variant.name, (model, self._evaluation(model))
         if place < self.settings.transfer.seeds and simulator():
             for method in self.settings.transferred():
                 tasks = self.settings.transfer.tasks
                 yield f"transfer-{method}", tuple(self._transfer(method, task) for task in tasks)
 
-    def _online(self, method: str) -> Step:
-        settings = self.training | {"episodes": self.budget.episodes}
-        return Step("online", method, settings, learner=method)
+    def _add(self, *methods: str) -> None:
+        self.models |= {m: self._model(m) for m in methods if m not in self.models}
+
+    def _model(self, method: str) -> Step:
+        online = self.training | {"episodes": self.budget.episodes}
+        if method == "random":
+            return Step("untrained", method, {"algorithm": self.algorithm})
+        if method in EXTENSION:
+            return Step("extension", method, online, learner=OURS if method == OURS else "constant")
+        if method in (*OFFLINE, LONG):
+            return self._offline(method, MAIN if method == LONG else method, PUBLISHED)
+        return Step("online", method, online, learner=method)
 
     def _halves(self, source: str, methods: tuple[str, ...]) -> tuple[Step, ...]:
         """The main models use one half from each source; only ablations pay for the second."""
@@ -117,13 +143,14 @@ class _Seed:
             Step("collect", f"{source}-{half}", settings | {"half": half}, needs) for half in (1, 2)
         )
 
-    def _offline(self, method: str, variant: Variant) -> Step:
+    def _offline(self, name: str, method: str, variant: Variant) -> Step:
         loss = {"conservatism": variant.conservatism, "last_weight": variant.last_weight}
         settings = self.training | {
             "share": variant.share,
             "count": self.budget.trajectories,
+            "checkpoints": LONG_CHECKPOINTS if name == LONG else self.settings.checkpoints,
             "options": {
-                "updates": self.budget.updates,
+                "updates": self.settings.long_updates if name == LONG else self.budget.updates,
                 "batch_size": self.budget.batch_size,
                 "device": self.device,
                 **(loss if method == MAIN else {}),
@@ -133,11 +160,14 @@ class _Seed:
             "taught": self.taught[: 1 + (variant.share > 0.5)],
             "explored": self.explored[: 1 + (variant.share < 0.5)],
         }
-        return Step("offline", variant.name if method == MAIN else method, settings, needs, method)
+        return Step("offline", name, settings, needs, method)
 
-    def _scored(self, model: Step) -> tuple[Step, ...]:
+    def _scoring(self, method: str) -> tuple[Step, ...]:
+        return (self._evaluation(self.models[method]),) * (method in self.settings.methods)
+
+    def _evaluation(self, model: Step) -> Step:
         settings = self.common | {"runs": self.settings.runs}
-        return model, Step("evaluate", model.name, settings, {"controllers": (model,)})
+        return Step("evaluate", model.name, settings, {"controllers": (model,)})
 
     def _transfer(self, method: str, task: str) -> Step:
         settings = self.settings.transfer.model_dump(include={"generations", "steps", "runs"})

@@ -19,7 +19,7 @@ from qmamba.controller import Controller
 from qmamba.storage import load, save
 from qmamba.trajectories import Trajectories
 
-RESUMABLE = ("online", "offline", "collect")
+RESUMABLE = ("online", "offline", "collect", "extension")
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 """The paper's own scale and figures, as a third party's summary of it gives them."""
 
-from optverify.studies.qmamba.settings import QMambaSettings
+from optverify.studies.qmamba.settings import LONG, QMambaSettings
 
 GENERATIONS, TRAJECTORIES, EPOCHS = 500, 10_000, 300
 TRANSFER_GENERATIONS, TRANSFER_STEPS = 50, 1000
@@ -29,12 +29,15 @@ ABLATION_PERF = {
 }
 
 
-def is_reduced(settings: QMambaSettings, algorithm: str, transfer: bool = False) -> bool:
-    """Whether the run falls short of the paper's in any way, and so cannot refute it."""
+def is_reduced(
+    settings: QMambaSettings, algorithm: str, transfer: bool = False, long: bool = False
+) -> bool:
+    """Whether the run, or its long training, falls short of the paper's and cannot refute it."""
     budget, task = settings.budgets()[algorithm], settings.transfer
+    updates = settings.long_updates * (LONG in settings.methods) if long else budget.updates
     return (
         settings.generations < GENERATIONS
         or budget.trajectories < TRAJECTORIES
-        or budget.updates * budget.batch_size < EPOCHS * TRAJECTORIES
+        or updates * budget.batch_size < EPOCHS * TRAJECTORIES
         or (transfer and (task.generations < TRANSFER_GENERATIONS or task.steps < TRANSFER_STEPS))
     )

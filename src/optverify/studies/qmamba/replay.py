@@ -7,7 +7,7 @@ import torch
 
 from optverify.stats.replay import Replayed, sample_repeats
 from optverify.studies.qmamba.recipes.evaluate import ERROR_FLOOR
-from optverify.studies.qmamba.settings import CONTROLLER_FILE, MAIN
+from optverify.studies.qmamba.settings import CONTROLLER_FILE, MAIN, controller_name
 from optverify.studies.qmamba.study import QMamba
 from qmamba.problems import bbob
 from qmamba.selection import evaluate
@@ -22,7 +22,7 @@ def replay(study: QMamba) -> Replayed:
     settings, scores = study.settings, study.table("scores")
 
     def repeats(row: dict[str, Any]) -> bool:
-        controller = load(study.root / CONTROLLER_FILE.format(row["algorithm"]))
+        controller = load(study.root / CONTROLLER_FILE.format(row["file"]))
         seeds = run_seeds(row["seed"], "evaluating", settings.runs)
         problems = [bbob(int(row["function"][1:]))]
         errors = evaluate(controller, problems, seeds, settings.generations).errors[:, -1]
@@ -30,6 +30,7 @@ def replay(study: QMamba) -> Replayed:
             abs(np.log10(errors.clip(min=ERROR_FLOOR)).mean() - row["log_error"]) < TOLERANCE
         )
 
-    best = scores.seed == scores.algorithm.map(study.provenance["controller_seeds"])
-    rows = scores[best & (scores.method == MAIN)].to_dict("records")
+    scores = scores.assign(file=list(map(controller_name, scores.algorithm, scores.method)))
+    kept = scores.seed == scores.file.map(study.provenance["controller_seeds"])
+    rows = scores[kept].to_dict("records")
     return {"the kept controllers": sample_repeats(MAIN, rows, repeats), "the trainings": None}

@@ -1,6 +1,7 @@
 """The report's section on one Q-Mamba study, made here or recorded."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,9 +11,17 @@ from optverify.stats.hypotheses import EXPLORATORY, Hypothesis
 from optverify.studies.qmamba import figures as draw
 from optverify.studies.qmamba import published
 from optverify.studies.qmamba import section_tables as tabulate
-from optverify.studies.qmamba.hypotheses import ABLATED, LEARNS, RIVALS, TIMED, TRANSFERS
-from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, PERF
-from optverify.studies.qmamba.settings import CONTROLLER_FILE, QMambaSettings
+from optverify.studies.qmamba.hypotheses import (
+    ABLATED,
+    BY_LOG_ERROR,
+    EXTENDED,
+    LEARNS,
+    RIVALS,
+    TIMED,
+    TRANSFERS,
+)
+from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, LOG_ERROR, PERF
+from optverify.studies.qmamba.settings import CONTROLLER_FILE, LONG, OURS, QMambaSettings
 from optverify.studies.qmamba.study import QMamba
 
 Tables = Mapping[str, pd.DataFrame]
@@ -21,21 +30,27 @@ DESIGN = (
     "A controller sets an evolutionary algorithm's 3, 10 or 16 parameters (Alg0, Alg1, Alg2) at "
     "every generation. Perf, the paper's measure, is the share of the first population's error "
     "that a run removes. It saturates, so log₁₀ of the remaining error (floored at 1e-8) and ranks "
-    "stand beside it. Each training seed trains everything anew, teachers and data included. Every "
-    "method's checkpoint is chosen on four held-out training functions, and all methods of a seed "
-    "share their run seeds. Each claim is one family of tests over training seeds, and is "
-    "supported only if every comparison in it is won."
+    "stand beside it. {trained} Every method's checkpoint is chosen on four held-out training "
+    "functions, and all methods of a seed share their run seeds. Each claim is one family of tests "
+    "over training seeds, and is supported only if every comparison in it is won."
 )
+TRAINED = {
+    False: "Each training seed trains everything anew, teachers and data included.",
+    True: "The teachers, their data and the tuned controls are made once, and every seed scores "
+    "them on runs of its own. So the tests hold for these rivals as trained, and leave out how "
+    "another training of them would differ.",
+}
 REMEDY = (
-    "The cause is scale, and more seeds would not help: only a run as large as the paper's can "
-    "refute it. That is optverify qmamba --configfile config/qmamba-paper.yaml. On a CPU each "
-    "training of Q-Mamba on Alg0 takes 1.5 core-hours, its teachers and data about 1 more, and "
-    "each rival built on attention 15. A test needs eight seeds."
+    "Only a run as large as the paper's can refute it, with every rival: optverify qmamba "
+    "--configfile config/qmamba-paper.yaml. On a CPU each training of Q-Mamba on Alg0 takes 1.5 "
+    "core-hours, its teachers and data about 1 more, and each rival built on attention 15. A test "
+    "needs eight seeds."
 )
 SEEDS = (
     "Dots are training seeds; the diamond and bar are the mean and its 95% interval, which needs "
-    "six seeds. Right of zero favours Q-Mamba."
+    "six seeds."
 )
+RIGHT = f"{SEEDS} Right of zero favours Q-Mamba."
 
 
 def section(study: QMamba) -> Section:
@@ -43,7 +58,8 @@ def section(study: QMamba) -> Section:
     tests = tables["tests"]
     blocks = [
         *_rivals(tables),
-        *_learning(tables),
+        *_learning(tables, settings),
+        *_extension(tables),
         *_ablations(tables, settings),
         *_transfer(tables, settings),
         *_costs(tables, settings),
@@ -58,7 +74,8 @@ def section(study: QMamba) -> Section:
     title, facts = "Q-Mamba on the BBOB functions", _particulars(study.provenance)
     claims = study.claims()
     remedies = dict.fromkeys((claim.id for claim in claims), REMEDY)
-    return Section(title, _scale(settings), claims, blocks, facts, design=DESIGN, remedies=remedies)
+    design = DESIGN.format(trained=TRAINED[settings.shared])
+    return Section(title, _scale(settings), claims, blocks, facts, design=design, remedies=remedies)
 
 
 def _particulars(provenance: Mapping[str, Any]) -> dict[str, str]:
@@ -79,7 +96,10 @@ def _scale(settings: QMambaSettings) -> str:
         for name, b in settings.budgets().items()
     )
     scale = f"{settings.generations} generations, {settings.runs} runs a function. {budgets}."
-    if any(published.is_reduced(settings, algorithm) for algorithm in settings.budgets()):
+    if LONG in settings.methods:
+        scale += f" One long training has {settings.long_updates:,} updates."
+    reduced = partial(published.is_reduced, settings)
+    if any(reduced(name) and reduced(name, long=True) for name in settings.budgets()):
         return (
             f"Reduced scale, so it cannot refute the paper ({published.GENERATIONS} generations, "
             f"{published.TRAJECTORIES:,} trajectories, {published.EPOCHS} epochs). Here: {scale}"
@@ -102,11 +122,17 @@ def _rivals(tables: Tables) -> list[Block]:
     return [
         Plot(
             "Q-Mamba against every rival, on the test functions",
-            SEEDS,
+            RIGHT,
             draw.against_rivals(tables["differences"], tables["tests"], PERF),
             _ids(RIVALS),
         ),
-        _tests("Against every rival", tables["tests"], RIVALS),
+        Plot(
+            "The same by log error",
+            "Left of zero favours Q-Mamba, which is not trained on this measure.",
+            draw.against_rivals(tables["differences"], tables["tests"], LOG_ERROR),
+            _ids(BY_LOG_ERROR),
+        ),
+        _tests("Against every rival", tables["tests"], [*RIVALS, *BY_LOG_ERROR]),
         Table(
             "Our figures beside the published table",
             "Means over the eight test functions and all seeds. The published Perf is for 500 "
@@ -126,12 +152,14 @@ def _rivals(tables: Tables) -> list[Block]:
     ]
 
 
-def _learning(tables: Tables) -> list[Block]:
-    return [
+def _learning(tables: Tables, settings: QMambaSettings) -> list[Block]:
+    learning = tables["learning"]
+    blocks: list[Block] = [
         Plot(
             "Q-Mamba against every rival, on the held-out training functions",
-            "No method trains on f4, f11, f14 or f18. They choose the checkpoints, with other run "
-            f"seeds than these, and our implementations were developed on them. {SEEDS}",
+            "Only our extension and its constant train on f4, f11, f14 or f18, and on other "
+            "instances. These choose the checkpoints, with other run seeds than here, and our "
+            f"implementations were developed on them. {RIGHT}",
             draw.against_rivals(tables["differences"], tables["tests"], HELD_OUT_PERF),
             (LEARNS.id,),
         ),
@@ -139,8 +167,37 @@ def _learning(tables: Tables) -> list[Block]:
             "Training, checkpoint by checkpoint",
             "Means over seeds. A line that still rises at the end marks a method that a larger "
             "budget would help.",
-            draw.curves(tables["learning"], "checkpoint", "perf", "Perf on the held-out functions"),
+            draw.curves(
+                learning[learning.method != LONG],
+                "checkpoint",
+                "perf",
+                "Perf on the held-out functions",
+            ),
         ),
+    ]
+    if LONG in settings.methods:
+        caption = (
+            "One seed. The vertical line is the budget of every seed's Q-Mamba, and the horizontal "
+            "ones are the others' best checkpoints."
+        )
+        blocks.append(Plot("The long training", caption, draw.long_training(learning, settings)))
+    return blocks
+
+
+def _extension(tables: Tables) -> list[Block]:
+    tests = tables["tests"]
+    if not (tests.method == OURS).any():
+        return [Text("This run does not compare our feedback controller.", (EXTENDED.id,))]
+    return [
+        Plot(
+            "Our extension: a feedback controller that learns from log error",
+            "It is no evidence for the paper. It trains on more instances and dimensions of the "
+            f"training functions, as does the constant tuned on log error. {SEEDS} Left of zero "
+            "favours ours.",
+            draw.against_rivals(tables["differences"], tests, LOG_ERROR, OURS),
+            (EXTENDED.id,),
+        ),
+        _tests("Our extension", tests, [EXTENDED]),
     ]
 
 
@@ -151,7 +208,7 @@ def _ablations(tables: Tables, settings: QMambaSettings) -> list[Block]:
         Plot(
             "Ablations on Alg0",
             f"λ pulls the values of untried actions to 0, β weights the last parameter's error, "
-            f"and μ is the teachers' share of the data. {SEEDS}",
+            f"and μ is the teachers' share of the data. {RIGHT}",
             draw.against_ablations(tables["differences"], tables["tests"]),
             _ids(ABLATED),
         ),

@@ -16,7 +16,7 @@ from optverify.studies.qmamba.measures import (
     SPEED,
     WITH_TEACHERS,
 )
-from optverify.studies.qmamba.settings import METHODS, QMambaSettings
+from optverify.studies.qmamba.settings import LONG, MAIN, METHODS, QMambaSettings
 from optverify.studies.qmamba.variants import LOSSES, MIXTURES
 from qmamba.registry import OFFLINE, ONLINE
 
@@ -36,7 +36,8 @@ def beside_published(means: pd.DataFrame) -> pd.DataFrame:
     for algorithm in means.algorithm.unique():
         ours, name = _means_of(means, algorithm), algorithm.title()
         ours = ours.loc[[method for method in METHODS if method in ours.index]]
-        columns[f"{name} Perf [published]"] = _bracketed(ours[PERF], published.PERF[algorithm])
+        theirs = published.PERF[algorithm]
+        columns[f"{name} Perf [published]"] = _bracketed(ours[PERF], theirs | {LONG: theirs[MAIN]})
         columns[f"{name} log₁₀ error"] = ours[LOG_ERROR].map("{:.2f}".format)
         columns[f"{name} rank"] = ours[RANK].map("{:.1f}".format)
     return pd.DataFrame(columns).reset_index()
@@ -68,7 +69,7 @@ def costs(seconds: pd.DataFrame, settings: QMambaSettings) -> pd.DataFrame:
     table["published hours"] = table.method.map(published.HOURS)
     for algorithm, budget in settings.budgets().items():
         spent = seconds[seconds.algorithm == algorithm].set_index("method").seconds
-        episodes = dict.fromkeys(methods, budget.episodes) | dict.fromkeys(OFFLINE, 0)
+        episodes = dict.fromkeys(methods, budget.episodes) | dict.fromkeys((*OFFLINE, LONG), 0)
         episodes[WITH_TEACHERS] = len(ONLINE) * budget.episodes + budget.trajectories
         table[f"{algorithm.title()} seconds"] = table.method.map(spent)
         table[f"{algorithm.title()} episodes"] = table.method.map(episodes).map("{:,}".format)

@@ -9,12 +9,20 @@ from qmamba.arguments import MOST_DECISIONS
 from qmamba.registry import CONTROLS, OFFLINE, ONLINE
 
 MAIN = "q-mamba"
-METHODS = (*OFFLINE, *ONLINE, *CONTROLS)
+LONG = "q-mamba-long"  # on the first seed alone, with `long_updates`
+OURS, LOG_CONSTANT = EXTENSION = ("feedback", "log-constant")  # both learn from log error
+USUAL = (*OFFLINE, *ONLINE, *CONTROLS)
+METHODS = (MAIN, LONG, *USUAL[1:], "schedule", *EXTENSION)
 Algorithm = Literal["alg0", "alg1", "alg2"]
 Task = Literal["HalfCheetah", "Hopper", "Ant"]
 
 MODEL = ["algorithm", "method", "seed"]  # the columns that name one trained controller
+KEPT = (MAIN, LONG, OURS)  # a run keeps one controller of each
 CONTROLLER_FILE = "controllers/{}.safetensors"
+
+
+def controller_name(algorithm: str, method: str) -> str:
+    return algorithm if method == MAIN else f"{algorithm}-{method}"
 
 
 def _known(method: str) -> str:
@@ -32,7 +40,7 @@ class Budget(Settings):
     """What one algorithm's methods may spend, for each training seed."""
 
     seeds: Seeds  # none leaves the algorithm out
-    episodes: int = Field(ge=12, le=10**7)  # of each online controller, and of the constant
+    episodes: int = Field(ge=12, le=10**7)  # of each online controller, and of each tuned control
     trajectories: int = Field(ge=4, le=200_000)
     updates: int = Field(ge=1, le=10**7)
     batch_size: int = Field(ge=1, le=4096)
@@ -58,6 +66,9 @@ class QMambaSettings(Settings):
     ablation_seeds: SeedCount  # the first so many of alg0's
     transfer: Transfer
     job_size: Literal["seed", "model"]
+    shared: bool = False  # whether all seeds use the first one's teachers, data and controls
+    long_updates: int = Field(default=47_100, ge=1, le=10**7)
+    record: str | None = Field(default=None, pattern=r"^qmamba-[a-z0-9-]+$")
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -81,13 +92,17 @@ class QMambaSettings(Settings):
             name: budget for name in get_args(Algorithm) if (budget := getattr(self, name)).seeds
         }
 
+    def trained_once(self) -> tuple[str, ...]:
+        """With the first seed. Every seed still scores them on its own runs."""
+        return (LONG, *ONLINE, "constant", "schedule", LOG_CONSTANT) if self.shared else (LONG,)
+
     def transferred(self) -> list[str]:
         return [method for method in self.methods if method == MAIN or method not in OFFLINE]
 
 
 # The run kept in results/recorded/qmamba. These budgets were fixed before any test result was seen.
 RECORDED = QMambaSettings(
-    methods=METHODS,
+    methods=USUAL,
     generations=50,
     checkpoints=5,
     selection_runs=6,

@@ -32,6 +32,7 @@ class QMamba(Study):
     main_claims = (
         *(f"qmamba-alg0-beats-{group}" for group in ("offline", "online", "controls")),
         "qmamba-learns",
+        "qmamba-extension",
     )
 
     def scale(self) -> tuple[str, float]:
@@ -60,6 +61,8 @@ class QMamba(Study):
         return sorted({module for step in steps for module in step.modules})
 
     def to_record(self, results: Path) -> tuple[Self, str]:
+        if self.settings.record:
+            return self, self.settings.record
         return replace(self, settings=RECORDED, root=results / self.name), self.name
 
     def kept(self) -> list[Path]:

@@ -1,7 +1,7 @@
 """The raw tables of a run, and the controllers that it keeps."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,13 @@ from optverify.storage.files import replacing
 from optverify.storage.tables import Tables
 from optverify.studies.base import Rows
 from optverify.studies.qmamba.plan import simulator
-from optverify.studies.qmamba.settings import CONTROLLER_FILE, MAIN, MODEL, QMambaSettings
+from optverify.studies.qmamba.settings import (
+    CONTROLLER_FILE,
+    MODEL,
+    OURS,
+    QMambaSettings,
+    controller_name,
+)
 from optverify.studies.qmamba.study import QMamba
 from optverify.studies.qmamba.variants import ABLATIONS, PUBLISHED
 
@@ -51,7 +57,7 @@ def _tables(rows: list[Row], settings: QMambaSettings) -> dict[str, pd.DataFrame
         ),
         "checkpoints": pd.DataFrame(checkpoints, columns=[*MODEL, "checkpoint", "perf"]),
         "convergence": _convergence([r for r in evaluated if r["method"] in settings.methods]),
-        "seconds": _seconds(rows),
+        "seconds": _seconds(rows, settings),
     }
 
 
@@ -81,7 +87,15 @@ def _convergence(evaluated: list[Row]) -> pd.DataFrame:
     return table.groupby(curve, sort=False).log_error.mean().round(4).reset_index()
 
 
-def _seconds(rows: list[Row]) -> pd.DataFrame:
+def _seconds(rows: list[Row], settings: QMambaSettings) -> pd.DataFrame:
+    """Work that is done once stands under every seed, since each one's result needs it."""
+
+    def seeds(row: Row) -> Sequence[int]:
+        trained_once = "training_seconds" in row and row["method"] in settings.trained_once()
+        if trained_once or (row["recipe"] == "collect" and settings.shared):
+            return settings.budgets()[row["algorithm"]].seeds
+        return [row["seed"]]
+
     def steps(row: Row) -> Iterator[tuple[str, float]]:
         if "training_seconds" in row:
             yield "train", row["training_seconds"]
@@ -89,17 +103,30 @@ def _seconds(rows: list[Row]) -> pd.DataFrame:
         elif row["recipe"] != "untrained":
             yield row["recipe"], row["seconds"]
 
-    spent = [(*_model(row), *step) for row in rows for step in steps(row)]
+    spent = [
+        (row["algorithm"], row["method"], seed, *step)
+        for row in rows
+        for seed in seeds(row)
+        for step in steps(row)
+    ]
     table = pd.DataFrame(spent, columns=[*MODEL, "step", "seconds"])
     return table.groupby([*MODEL, "step"], sort=False).seconds.sum().round(4).reset_index()
 
 
 def _keep_controllers(rows: list[Row], validation: pd.DataFrame, folder: Path) -> dict[str, int]:
-    """Write each algorithm's Q-Mamba that is best on validation, and say which seed it has."""
-    perf = validation[validation.method == MAIN].groupby(["algorithm", "seed"]).perf.mean()
-    best = {algorithm: int(seed) for algorithm, seed in perf.groupby("algorithm").idxmax()}
+    """Write each kept method's controller that is best on validation, and say which seed it has."""
+    means = validation.groupby(MODEL)[["perf", "log_error"]].mean()
+
+    def merit(row: Row) -> float:
+        perf, log_error = means.loc[tuple(_model(row))]
+        return float(-log_error if row["method"] == OURS else perf)
+
+    candidates: dict[str, list[Row]] = {}
     for row in rows:
-        if "controller" in row and row["seed"] == best[row["algorithm"]]:
-            with replacing(folder / CONTROLLER_FILE.format(row["algorithm"])) as scratch:
-                scratch.write_bytes(base64.b64decode(row["controller"]))
-    return best
+        if "controller" in row:
+            candidates.setdefault(controller_name(row["algorithm"], row["method"]), []).append(row)
+    best = {name: max(trained, key=merit) for name, trained in candidates.items()}
+    for name, row in best.items():
+        with replacing(folder / CONTROLLER_FILE.format(name)) as scratch:
+            scratch.write_bytes(base64.b64decode(row["controller"]))
+    return {name: row["seed"] for name, row in best.items()}

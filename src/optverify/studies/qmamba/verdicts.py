@@ -1,6 +1,7 @@
 """From tests to verdicts, and to a sentence or two of evidence."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
@@ -10,15 +11,20 @@ from optverify.stats.hypotheses import Hypothesis, judge, outcome
 from optverify.stats.paired import ALPHA, can_reject
 from optverify.stats.wording import Scale, deciding, effect
 from optverify.studies.qmamba.hypotheses import ABLATED, SCORED, TIMED
-from optverify.studies.qmamba.measures import GAIN, PERF, SPEED, WITH_TEACHERS
+from optverify.studies.qmamba.measures import GAIN, LOG_ERROR, PERF, SPEED, WITH_TEACHERS
 from optverify.studies.qmamba.published import is_reduced
+from optverify.studies.qmamba.settings import LONG, MAIN, OURS
 from optverify.studies.qmamba.study import QMamba
 from optverify.studies.qmamba.variants import LABELS
-from qmamba.registry import ONLINE
+from qmamba.registry import OFFLINE, ONLINE
 
 NO_SIMULATOR = "MuJoCo is not installed: pip install 'optverify[mujoco]', then run again."
 PERF_SCALE = Scale(1, "Perf", 4)
-SCALES = {SPEED: Scale(1, "log₂ speed", 2), GAIN: Scale(100, "% of the gain", 0)}
+SCALES = {
+    SPEED: Scale(1, "log₂ speed", 2),
+    GAIN: Scale(100, "% of the gain", 0),
+    LOG_ERROR: Scale(1, "decades of error", 2, sign=-1),
+}
 # How a comparison that is won, lost or open is put.
 _RACE = {
     "supported": "Ahead of",
@@ -41,7 +47,10 @@ def claims(run: QMamba, tests: pd.DataFrame) -> Iterator[Claim]:
 def _judged(
     h: Hypothesis, rows: pd.DataFrame, run: QMamba, tests: pd.DataFrame
 ) -> tuple[Verdict, str]:
-    """A doubt keeps a claim from being supported, and a small scale from being refuted."""
+    """A doubt keeps a claim from being supported, and a small scale from being refuted.
+
+    Few updates are no obstacle if a training of the paper's length loses the same comparison.
+    """
     verdict, outcomes = judge(h, rows), [outcome(row) for row in rows.itertuples()]
     seeds = rows.seeds.iloc[0]
     if can_reject(seeds, ALPHA / len(h.baselines)):
@@ -52,26 +61,39 @@ def _judged(
         said = [f"Descriptive: too few seeds ({seeds}) to reject. Against {_listed(h, rows)}."]
     doubts = list(_doubts(h, rows, tests))
     said += [*doubts, *_context(h, run, tests)]
+    if len(long := _long_training(h, tests)):
+        said.append(f"One seed with {run.settings.long_updates:,} updates: {_listed(h, long)}.")
     if verdict != "refuted":
         return "inconclusive" if doubts else verdict, " ".join(said)
-    if is_reduced(run.settings, h.scope, transfer=h.measure == GAIN):
+    lost = rows.baseline[[o == "refuted" for o in outcomes]]
+    lost_again = long.baseline.isin(lost) & (long.gain < (h.margin or 0))
+    reduced = partial(is_reduced, run.settings, h.scope, transfer=h.measure == GAIN)
+    if h.method != OURS and reduced() and (reduced(long=True) or not lost_again.any()):
         failed = "missed that mark" if h.lead > 0 else "fell short"
         said.append(f"Q-Mamba {failed} at this scale, which is too small to refute the paper.")
         return "inconclusive", " ".join(said)
     return "refuted", " ".join(said)
 
 
+def _long_training(h: Hypothesis, tests: pd.DataFrame) -> pd.DataFrame:
+    """Its comparisons in Q-Mamba's place, but not with offline methods, which had fewer updates."""
+    fair = [b for b in h.baselines if h.method == MAIN and b not in (*OFFLINE, *LABELS)]
+    rows = tests[(tests.algorithm == h.scope) & (tests.measure == h.measure)]
+    return rows[(rows.method == LONG) & rows.baseline.isin(fair)]
+
+
 def _listed(h: Hypothesis, rows: pd.DataFrame) -> str:
     def shown(difference: float) -> str:
         if h.measure == SPEED:
             return f"{2**-difference:.2f}×"
-        return f"{difference:+z.0%}" if h.measure == GAIN else PERF_SCALE(difference)
+        return f"{difference:+z.0%}" if h.measure == GAIN else scale(difference)
 
-    unit = {SPEED: " the time", GAIN: " of the mean gain"}.get(h.measure, " Perf")
+    scale = SCALES.get(h.measure, PERF_SCALE)
+    unit = {SPEED: " the time", GAIN: " of the mean gain"}.get(h.measure, f" {scale.unit}")
     parts = []
     for number, row in enumerate(rows.itertuples()):
         detail = shown(row.mean_difference) + unit * (number == 0)
-        if len(h.baselines) == 1 and can_reject(row.seeds, ALPHA / len(h.baselines)):
+        if len(h.baselines) == 1 and row.family == h.id and can_reject(row.seeds, ALPHA):
             low, high = (row.ci_low, row.ci_high)[:: -1 if h.measure == SPEED else 1]
             detail += f"; 95%: {shown(low)} to {shown(high)}; p = {row.p_holm:.2g}"
         parts.append(f"{LABELS.get(row.baseline) or label(row.baseline)} ({detail})")
@@ -104,7 +126,7 @@ def _context(h: Hypothesis, run: QMamba, tests: pd.DataFrame) -> Iterator[str]:
 
 
 def _differences(tests: pd.DataFrame, algorithm: str, measure: str) -> dict[str, float]:
-    rows = tests[(tests.algorithm == algorithm) & (tests.measure == measure)]
+    rows = tests.query("algorithm == @algorithm and measure == @measure and method == @MAIN")
     return dict(zip(rows.baseline, rows.mean_difference, strict=True))
 
 
@@ -118,4 +140,5 @@ def _why_not_run(h: Hypothesis, run: QMamba) -> str:
         return "qmamba.transfer.seeds is 0."
     if h.measure == GAIN and not run.provenance["simulator"]:
         return NO_SIMULATOR
-    return f"qmamba.methods leaves out {', '.join(h.baselines)}."
+    absent = [name for name in (h.method, *h.baselines) if name not in settings.methods]
+    return f"qmamba.methods leaves out {', '.join(absent)}."

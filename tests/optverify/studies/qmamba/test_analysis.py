@@ -13,7 +13,7 @@ from optverify.storage.provenance import write_provenance
 from optverify.studies import chain
 from optverify.studies.assemble import part_of
 from optverify.studies.qmamba import section as qmamba
-from optverify.studies.qmamba.settings import METHODS
+from optverify.studies.qmamba.settings import METHODS, USUAL
 from optverify.studies.qmamba.study import QMamba
 from optverify.studies.qmamba.variants import ABLATIONS
 from qmamba.problems import TEST, VALIDATION
@@ -78,10 +78,12 @@ def judge(configured, tmp_path):
 
 
 def test_a_clear_winner_is_supported_wherever_there_are_seeds_enough(judge, tmp_path):
-    claims = judge(alg1={"seeds": [0, 1, 2]})
+    methods = [*USUAL, "schedule"]
+    claims = judge(alg1={"seeds": [0, 1, 2]}, methods=methods)
     for name, claim in claims.items():
         undecided = name.startswith("alg1") or name == "seconds-with-teachers"
-        expected = "not run" if "alg2" in name else "inconclusive" if undecided else "supported"
+        absent = "alg2" in name or name == "extension"
+        expected = "not run" if absent else "inconclusive" if undecided else "supported"
         assert claim.verdict == expected, claim
     assert claims["alg1-beats-online"].evidence.startswith("Descriptive: too few seeds (3)")
     assert "(0.33× the time" in claims["seconds-transformer"].evidence
@@ -116,6 +118,39 @@ def test_a_loss_refutes_only_at_the_papers_scale(judge):
     # Being quick is no win for a method that is worse.
     assert small["seconds-online"].verdict == "inconclusive"
     assert "below that of GLEET" in small["seconds-online"].evidence
+
+
+@pytest.mark.parametrize(
+    ("long_perf", "long_updates", "online"),
+    [(0.9, 375_000, "refuted"), (0.99, 375_000, "inconclusive"), (0.9, 9000, "inconclusive")],
+)
+def test_few_updates_refute_only_if_a_training_of_the_papers_length_loses_too(
+    judge, long_perf, long_updates, online
+):
+    claims = judge(
+        perf={"gleet": 0.95, "dt": 0.95, "mu1": 0.95, "q-mamba-long": long_perf},
+        methods=[*USUAL, "q-mamba-long"],
+        long_updates=long_updates,
+        generations=500,
+        alg0=EIGHT | {"trajectories": 10**4},
+    )
+    assert claims["alg0-beats-online"].verdict == claims["log-error-online"].verdict == online
+    assert f"One seed with {long_updates:,} updates: RLPSO" in claims["alg0-beats-online"].evidence
+    # These rivals had the few updates too, so the long training says nothing of them.
+    assert claims["alg0-beats-offline"].verdict == claims["mixture"].verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("error", "verdict"), [(0.05, "supported"), (0.07, "refuted")])
+def test_our_extension_needs_its_lead_over_both_constants_at_any_scale(
+    judge, tmp_path, error, verdict
+):
+    perf = {"feedback": 1 - error, "log-constant": 0.9}
+    claim = judge(perf=perf, methods=METHODS)["extension"]
+    assert (claim.verdict, claim.owner) == (verdict, "extension")
+    assert claim.effect.value == pytest.approx(np.log10(error / 0.1), abs=0.01)
+    assert claim.effect.margins == (-0.25,) and "Met against Tuned constant" in claim.evidence
+    shown = page.render("cpu", [part_of(QMamba.stored(tmp_path, tmp_path))], {"Q-Mamba": ""})
+    assert "The long training" in shown and "a feedback controller" in shown
 
 
 def test_faster_is_not_enough_where_half_the_time_is_claimed(judge):

@@ -88,3 +88,27 @@ def test_only_lost_or_cut_off_work_is_made_again_and_it_is_the_same(
     again = run(settings, tmp_path)
     assert [(step.recipe, step.name) for step in made] == list(damaged)[::-1]
     assert {name for name in first if again[name] != first[name]} <= {"seconds.csv"}
+
+
+def test_a_shared_run_is_recorded_under_its_own_name_with_every_kind_of_controller(
+    configured, carry_out, tmp_path
+):
+    given = {"shared": True, "long_updates": 6, "record": "qmamba-mine", "ablation_seeds": 0}
+    methods = ["q-mamba", "q-mamba-long", "lde", "schedule", "feedback", "log-constant"]
+    settings = configured(methods=methods, transfer={"seeds": 0}, **given)
+    study, name = QMamba(settings, tmp_path / "out", tmp_path / "cache").to_record(tmp_path)
+    assert (study.settings, name) == (settings, "qmamba-mine")
+    carry_out(study)
+    chain.record(QMamba.stored(study.root, tmp_path), tmp_path / name)
+    record = QMamba.stored(tmp_path / name, tmp_path)
+    kept = {path.stem for path in (record.root / "controllers").iterdir()}
+    assert kept == {"alg0", "alg0-q-mamba-long", "alg0-feedback"}
+    assert replay(record)["the kept controllers"]
+
+    tables = read_raw(record)
+    ours = tables["validation"].query("method == 'feedback'").groupby("seed").log_error.mean()
+    assert record.provenance["controller_seeds"]["alg0-feedback"] == ours.idxmin()
+    assert len(tables["checkpoints"].query("method == 'q-mamba-long'")) == 6
+    spent = tables["seconds"].query("step == 'train'").groupby("method").seconds
+    assert set(spent.size()) == {2} and spent.nunique()["lde"] == 1
+    assert record.provenance["cpu_seconds"] < tables["seconds"].seconds.sum()

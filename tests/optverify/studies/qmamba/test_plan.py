@@ -14,7 +14,7 @@ from optverify.errors import InputError
 from optverify.storage.fingerprint import SOURCE_ROOT
 from optverify.studies.qmamba import plan, published, requests
 from optverify.studies.qmamba.plan import Plan
-from optverify.studies.qmamba.settings import RECORDED
+from optverify.studies.qmamba.settings import METHODS, RECORDED
 from qmamba.registry import OFFLINE, module_of
 from qmamba.stages import run_seeds
 
@@ -78,9 +78,11 @@ def test_installing_or_changing_the_simulator_adds_only_transfer(configured, mon
         assert {recipe for recipe, _ in redone(work(configured()), installed)} == {"transfer"}
 
 
-def test_a_job_for_each_model_does_the_same_work_in_a_possible_order(configured):
-    settings = configured(job_size="model")
-    assert work(settings) == work(configured())
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_job_for_each_model_does_the_same_work_in_a_possible_order(configured, shared):
+    given = {"shared": shared, "methods": METHODS, "ablation_seeds": 2}
+    settings = configured(job_size="model", **given)
+    assert work(settings) == work(configured(**given))
     split, made = Plan(settings, "cpu"), set()
     for name in TopologicalSorter({job: split.earlier(job) for job in split.jobs}).static_order():
         steps = split.jobs[name].steps
@@ -89,6 +91,17 @@ def test_a_job_for_each_model_does_the_same_work_in_a_possible_order(configured)
             assert {need for needs in step.needs.values() for need in needs} <= made
             made.add(step)
     assert split.earlier("main-dt-alg0-100") == ["main-data-alg0-100"]
+
+
+def test_sharing_trains_only_offline_methods_and_ours_again_but_scores_all_on_new_runs(configured):
+    jobs = Plan(configured(shared=True, methods=METHODS), "cpu").jobs
+    first, second = jobs["main-alg0-100"].steps, jobs["main-alg0-101"].steps
+    trained = {step.name: step for step in second if step.learner or step.recipe == "collect"}
+    assert trained.keys() == {*OFFLINE, "feedback"}
+    assert trained["dt"].needs == next(s for s in first if s.name == "q-mamba-long").needs
+    scored = [step for step in second if step.recipe == "evaluate"]
+    assert sorted(step.name for step in scored) == sorted(METHODS)
+    assert {step.settings["seed"] for step in [*scored, *trained.values()]} == {101}
 
 
 def test_offline_methods_get_equal_data_and_budgets(configured):
@@ -126,6 +139,7 @@ def test_only_the_papers_config_is_at_its_scale_and_it_asks_a_cluster_for_more(c
         ({"methods": ["q-mamba", "mamba"]}, "unknown method 'mamba'"),
         ({"alg0": {"seeds": []}}, "alg0.seeds needs at least one seed"),
         ({"alg0": {"seeds": [1, 1]}}, "1 is listed more than once"),
+        ({"record": "../digits"}, "qmamba.record"),
         ({"checkpoints": 20}, "checkpoints may not exceed alg0.updates"),
         ({"alg0": {"batch_size": 64}}, "alg0.batch_size may not exceed"),
         ({"generations": 5000, "alg0": {"trajectories": 10**5}}, "100 million"),
