@@ -71,7 +71,7 @@ class _Seed:
         }
         once = settings.trained_once()
         self.borrowed = {m: step for m, step in first.models.items() if m in once} if first else {}
-        self.models = dict(self.borrowed)
+        self.models: dict[str, Step] = dict(self.borrowed)
         # The teachers are trained even if they are left out as rivals.
         self._add(*ONLINE, "random")
         self.collects = not (first and settings.shared)
