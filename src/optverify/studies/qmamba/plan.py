@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import metadata
 from math import ceil
 
@@ -74,12 +74,14 @@ class _Seed:
         self.models: dict[str, Step] = dict(self.borrowed)
         # The teachers are trained even if they are left out as rivals.
         self._add(*ONLINE, "random")
-        self.collects = not (first and settings.shared)
-        self.taught: tuple[Step, ...] = self._halves("taught", ONLINE)
-        self.explored: tuple[Step, ...] = self._halves("explored", ("random",))
-        if first and settings.shared:
-            self.taught, self.explored = first.taught, first.explored
+        collector = first if first and settings.shared else self
+        self.collects = collector is self
+        self.taught, self.explored = collector.pools
         self._add(*(method for method in METHODS if method in settings.methods))
+
+    @cached_property
+    def pools(self) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
+        return self._halves("taught", ONLINE), self._halves("explored", ("random",))
 
     def jobs(self) -> dict[str, Batch]:
         """A job costs seconds to start, so small models share one. Extras can wait till last."""
@@ -99,6 +101,7 @@ class _Seed:
 
     def _main(self) -> Iterator[tuple[str, tuple[Step, ...]]]:
         own = {m: model for m, model in self.models.items() if m not in self.borrowed}
+        # Q-Mamba is the first of the offline methods, which all come after their data.
         for method, model in sorted(own.items(), key=lambda item: item[1].recipe == "offline"):
             if method == MAIN and self.collects:
                 yield "data", (self.taught[0], self.explored[0])

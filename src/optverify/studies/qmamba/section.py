@@ -177,8 +177,9 @@ def _learning(tables: Tables, settings: QMambaSettings) -> list[Block]:
     ]
     if LONG in settings.methods:
         caption = (
-            "One seed. The vertical line is the budget of every seed's Q-Mamba, and the horizontal "
-            "ones are the others' best checkpoints."
+            "One seed, whose highest point here is the controller that is tested. The vertical "
+            "line is the budget of every seed's Q-Mamba, and the horizontal ones are the others' "
+            "best checkpoints."
         )
         blocks.append(Plot("The long training", caption, draw.long_training(learning, settings)))
     return blocks

@@ -62,7 +62,8 @@ def _judged(
     doubts = list(_doubts(h, rows, tests))
     said += [*doubts, *_context(h, run, tests)]
     if len(long := _long_training(h, tests)):
-        said.append(f"One seed with {run.settings.long_updates:,} updates: {_listed(h, long)}.")
+        updates = run.settings.long_updates
+        said.append(f"One seed at its best in {updates:,} updates: {_listed(h, long)}.")
     if verdict != "refuted":
         return "inconclusive" if doubts else verdict, " ".join(said)
     lost = rows.baseline[[o == "refuted" for o in outcomes]]
@@ -113,6 +114,8 @@ def _doubts(h: Hypothesis, rows: pd.DataFrame, tests: pd.DataFrame) -> Iterator[
 
 
 def _context(h: Hypothesis, run: QMamba, tests: pd.DataFrame) -> Iterator[str]:
+    if once := [label(name) for name in h.baselines if name in run.settings.trained_once()]:
+        yield f"Trained once, for all seeds: {', '.join(once)}."
     if h.method == WITH_TEACHERS:
         yield "Those rivals are its teachers, so no budget could bring this below 1×."
     elif h.measure == SPEED and h.baselines == ONLINE:

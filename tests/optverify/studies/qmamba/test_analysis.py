@@ -135,7 +135,7 @@ def test_few_updates_refute_only_if_a_training_of_the_papers_length_loses_too(
         alg0=EIGHT | {"trajectories": 10**4},
     )
     assert claims["alg0-beats-online"].verdict == claims["log-error-online"].verdict == online
-    assert f"One seed with {long_updates:,} updates: RLPSO" in claims["alg0-beats-online"].evidence
+    assert f"best in {long_updates:,} updates: RLPSO" in claims["alg0-beats-online"].evidence
     # These rivals had the few updates too, so the long training says nothing of them.
     assert claims["alg0-beats-offline"].verdict == claims["mixture"].verdict == "inconclusive"
 
