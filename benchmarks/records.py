@@ -21,8 +21,8 @@ class Record(NamedTuple):
 
 
 def known(cifar10: str | None, streams: str | None) -> dict[str, Record]:
-    def configured(name: str, *more: str) -> list[str]:
-        return [*WORKFLOW, "record", "--configfile", f"config/records/{name}.yaml", *more]
+    def configured(name: str, *more: str, target: str = "record") -> list[str]:
+        return [*WORKFLOW, target, "--configfile", f"config/records/{name}.yaml", *more]
 
     def script(module: str, name: str, *more: str) -> list[str]:
         return [
@@ -54,6 +54,7 @@ def known(cifar10: str | None, streams: str | None) -> dict[str, Record]:
         "cifar-cpu": Record(30, [configured("cifar-cpu", *["--config"] * bool(data), *data)]),
         "gpu": Record(21, [[*WORKFLOW, "record", "--config", "preset=gpu", *data]], why_no_gpu()),
         "qmamba": Record(145, [[*WORKFLOW, "record_qmamba", *cpu]], lacking("mujoco", "MuJoCo")),
+        "qmamba-paper": Record(230, [configured("qmamba-paper", target="record_qmamba")]),
         "tuning": Record(10, [[*WORKFLOW, "tune", *cpu], keep_tuning]),
         "short-runs": Record(
             20, [configured("short-runs"), script("short_runs", "short-runs", "--summary-only")]

@@ -73,7 +73,7 @@ def section(study: QMamba) -> Section:
     ]
     title, facts = "Q-Mamba on the BBOB functions", _particulars(study.provenance)
     claims = study.claims()
-    remedies = dict.fromkeys((claim.id for claim in claims), REMEDY)
+    remedies = dict.fromkeys((claim.id for claim in claims if claim.id != EXTENDED.id), REMEDY)
     design = DESIGN.format(trained=TRAINED[settings.shared])
     return Section(title, _scale(settings), claims, blocks, facts, design=design, remedies=remedies)
 
