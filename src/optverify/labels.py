@@ -43,9 +43,9 @@ LABELS = {
     "gleet": "GLEET",
     "constant": "Tuned constant",
     "schedule": "Tuned schedule",
-    "q-mamba-long": "Q-Mamba, long training",
-    "feedback": "Feedback controller (ours)",
-    "log-constant": "Constant tuned on log error",
+    "q-mamba-long": "Q-Mamba (long)",
+    "feedback": "Our controller",
+    "log-constant": "Log-tuned constant",
 }
 
 

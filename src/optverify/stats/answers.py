@@ -71,11 +71,14 @@ def by_subject(found: Iterable[Answer]) -> dict[str, list[Answer]]:
 def overall(main: Iterable[Answer]) -> str:
     """Of a paper's main claims. Our own checks have no say in it."""
     verdicts = {answer.claim.verdict for answer in main if answer.claim.owner == "paper"}
-    if "supported" not in verdicts:
-        return "does not hold" if "refuted" in verdicts else "is not settled"
-    if "refuted" in verdicts:
+    decided, is_open = verdicts & set(DECIDED), bool(verdicts - set(DECIDED))
+    if not decided:
+        return "is not settled"
+    if len(decided) == 2:
         return "holds in part"
-    return "holds" if len(verdicts) == 1 else "holds in part, and is partly open"
+    if "supported" in decided:
+        return "holds in part, and is partly open" if is_open else "holds"
+    return "fails in part, and is partly open" if is_open else "does not hold"
 
 
 def replay_state(claim: Claim, run: Run) -> str:

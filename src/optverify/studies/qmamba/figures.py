@@ -32,11 +32,11 @@ def against_rivals(
     algorithms = list(tests.algorithm.unique())
     rivals = [rival for rival in METHODS if rival in set(tests.baseline)]
     figure, axes = panels(len(algorithms), height=1 + 0.26 * len(rivals), share_y=True)
-    whose = "our" if method == OURS else "Q-Mamba's"
+    whose = "ours" if method == OURS else "Q-Mamba"
     what = "log₁₀ error" if measure == LOG_ERROR else "Perf"
     for axis, algorithm in zip(axes, algorithms, strict=True):
         _differences(axis, pairs[pairs.method == method], tests, (algorithm, measure), rivals)
-        axis.set(title=algorithm.title(), xlabel=f"{whose} {what} minus the other's")
+        axis.set(title=algorithm.title(), xlabel=f"{what}: {whose} minus the other")
     return figure
 
 
@@ -124,4 +124,4 @@ def _differences(
     axis.axvline(0, color=BLACK, lw=0.8)
     axis.set_yticks(range(len(baselines)), [LABELS.get(name) or named(name) for name in baselines])
     axis.set_ylim(len(baselines) - 0.4, -0.6)
-    axis.xaxis.set_major_locator(MaxNLocator(nbins=5, min_n_ticks=3))
+    axis.xaxis.set_major_locator(MaxNLocator(nbins=4, min_n_ticks=3))

@@ -77,7 +77,7 @@ BY_LOG_ERROR = [
 ]
 EXTENDED = _claimed(
     "qmamba-extension",
-    "Our controller of Alg0 ends 0.25 decades of error below the tuned constants",
+    "Our controller of Alg0 ends 0.25 decades below both tuned constants",
     ("constant", LOG_CONSTANT),
     measure=LOG_ERROR,
     method=OURS,

@@ -20,7 +20,7 @@ from optverify.studies.qmamba.hypotheses import (
     TIMED,
     TRANSFERS,
 )
-from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, LOG_ERROR, PERF
+from optverify.studies.qmamba.measures import GAIN, HELD_OUT_PERF, LOG_ERROR, PERF, RANK
 from optverify.studies.qmamba.settings import CONTROLLER_FILE, LONG, OURS, QMambaSettings
 from optverify.studies.qmamba.study import QMamba
 
@@ -55,9 +55,9 @@ RIGHT = f"{SEEDS} Right of zero favours Q-Mamba."
 
 def section(study: QMamba) -> Section:
     settings, tables = study.settings, {name: study.table(name) for name in study.analysis_tables}
-    tests = tables["tests"]
+    tests, scores = tables["tests"], study.table("scores")
     blocks = [
-        *_rivals(tables),
+        *_rivals(tables, scores),
         *_learning(tables, settings),
         *_extension(tables),
         *_ablations(tables, settings),
@@ -69,7 +69,7 @@ def section(study: QMamba) -> Section:
             tabulate.tested(tests, [EXPLORATORY]),
             folded=True,
         ),
-        Download("Each seed's scores", study.table("scores")),
+        Download("Each seed's scores", scores),
     ]
     title, facts = "Q-Mamba on the BBOB functions", _particulars(study.provenance)
     claims = study.claims()
@@ -118,7 +118,7 @@ def _tests(title: str, tests: pd.DataFrame, hypotheses: Sequence[Hypothesis]) ->
     )
 
 
-def _rivals(tables: Tables) -> list[Block]:
+def _rivals(tables: Tables, scores: pd.DataFrame) -> list[Block]:
     return [
         Plot(
             "Q-Mamba against every rival, on the test functions",
@@ -140,8 +140,12 @@ def _rivals(tables: Tables) -> list[Block]:
             "ranked by error on each function and seed; lower is better.",
             tabulate.beside_published(tables["means"]),
         ),
-        Table(
-            "Ranks by function", "Means over seeds.", tabulate.ranks(tables["ranks"]), folded=True
+        *(
+            Table(f"{title} by function", "Means over seeds.", table, folded=True)
+            for title, table in (
+                ("Perf", tabulate.by_function(scores, PERF, 4)),
+                ("Ranks", tabulate.by_function(tables["ranks"], RANK, 1)),
+            )
         ),
         Plot(
             "Convergence on the test functions",

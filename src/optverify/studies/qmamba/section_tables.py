@@ -43,8 +43,9 @@ def beside_published(means: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index()
 
 
-def ranks(table: pd.DataFrame) -> pd.DataFrame:
-    cells = table.assign(cell=table["rank"].map("{:.1f}".format))
+def by_function(table: pd.DataFrame, column: str, digits: int) -> pd.DataFrame:
+    means = table.groupby(["algorithm", "method", "function"])[column].mean()
+    cells = means.map(f"{{:.{digits}f}}".format).reset_index(name="cell")
     wide = cells.pivot(index=["algorithm", "method"], columns="function", values="cell")
     order = [(a, m) for a in table.algorithm.unique() for m in METHODS if (a, m) in wide.index]
     return wide.loc[order, table.function.unique()].reset_index()

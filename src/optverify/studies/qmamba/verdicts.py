@@ -62,8 +62,9 @@ def _judged(
     doubts = list(_doubts(h, rows, tests))
     said += [*doubts, *_context(h, run, tests)]
     if len(long := _long_training(h, tests)):
-        updates = run.settings.long_updates
-        said.append(f"One seed at its best in {updates:,} updates: {_listed(h, long)}.")
+        few, many = run.settings.budgets()[h.scope].updates, run.settings.long_updates
+        said.append(f"These seeds had {few:,} updates.")
+        said.append(f"One seed at its best in {many:,} updates: {_listed(h, long)}.")
     if verdict != "refuted":
         return "inconclusive" if doubts else verdict, " ".join(said)
     lost = rows.baseline[[o == "refuted" for o in outcomes]]
