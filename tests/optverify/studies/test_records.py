@@ -42,9 +42,13 @@ def test_the_releases_tables_give_the_releases_results(released, name, table):
     chain.analyse(study := released(name))
     before, after = pd.read_csv(study.folder / f"{table}.csv"), study.table(table)
     before = before.drop(columns="seeds_to_settle", errors="ignore")  # a margin can settle it too
+    if name == "qmamba":  # the release had these comparisons, but no claim on them
+        claimed = after.family.str.startswith("qmamba-log-error-")
+        after.loc[claimed, ["family", "p_holm"]] = "exploratory", float("nan")
     pd.testing.assert_frame_equal(after[before.columns], before, check_dtype=False)
-    earlier = read_claims(study.folder / "claims.json")
-    assert [(c.id, c.verdict) for c in study.claims()] == [(c.id, c.verdict) for c in earlier]
+    earlier = {c.id: c.verdict for c in read_claims(study.folder / "claims.json")}
+    kept = [(c.id, c.verdict) for c in study.claims() if c.id in earlier]  # there may be more now
+    assert kept == list(earlier.items())
 
 
 def test_recorded_runs_give_the_tests_that_were_recorded(tmp_path):
