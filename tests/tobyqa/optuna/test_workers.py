@@ -83,11 +83,16 @@ def test_processes(tmp_path):
     context = multiprocessing.get_context("fork")
     together = context.Barrier(4)
 
+    def overlapping(trial):
+        value = bowl(trial)
+        together.wait(60)  # a trial that finished early could rightly be repeated by a late one
+        return value
+
     def work():
         (worker,) = workers(1, journal(tmp_path / "log"), budget=24)
         for _ in range(6):
             together.wait(60)
-            worker.optimize(bowl, n_trials=1)
+            worker.optimize(overlapping, n_trials=1)
 
     processes = [context.Process(target=work) for _ in range(4)]
     for process in processes:
